@@ -1,0 +1,31 @@
+"""Puts the subcommands together, and turns the user's mistakes into one line and exit code 1."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from fairseq_s2p.errors import InputError
+
+app = typer.Typer(
+    help="Turn tables into text in a chosen persona's voice.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    log = logging.getLogger("fairseq_s2p")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        sys.exit(f"error: {error.filename}: {cause}" if error.filename else f"error: {cause}")

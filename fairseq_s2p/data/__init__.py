@@ -1,0 +1,1 @@
+"""The prepared directory and the fairseq datasets that read it."""

@@ -1,0 +1,1 @@
+"""Tables, pairs and persona samples, and the files that hold them. No torch, no fairseq."""

@@ -1,0 +1,1 @@
+"""Words, subwords and the cell values found in a text."""

@@ -1,0 +1,22 @@
+"""Telling Chinese from languages written with spaces."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+# "en" stands for any language that puts spaces between words.
+Language = Literal["en", "zh"]
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_HAN_CHARACTER = re.compile(f"[{HAN}]")
+_SPACED_WORD = re.compile(rf"[^\W\d_{HAN}]+")
+
+
+def count_han(text: str) -> int:
+    return len(_HAN_CHARACTER.findall(text))
+
+
+def detect_language(texts: Iterable[str]) -> Language:
+    """Chinese when Han characters outnumber the words of other scripts."""
+    balance = sum(count_han(text) - len(_SPACED_WORD.findall(text)) for text in texts)
+    return "zh" if balance > 0 else "en"

@@ -1,0 +1,1 @@
+"""A persona's habits, and the voiced training triples made from them."""
