@@ -1,0 +1,1 @@
+"""Scores for any system's texts. No torch, no fairseq."""
