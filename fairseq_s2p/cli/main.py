@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from fairseq_s2p.cli import evaluate, ratings
 from fairseq_s2p.errors import InputError
 
 app = typer.Typer(
@@ -15,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(evaluate.evaluate)
+app.add_typer(ratings.app, name="ratings")
 
 
 def main() -> None:

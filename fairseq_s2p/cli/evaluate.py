@@ -1,0 +1,89 @@
+"""s2p evaluate"""
+
+import json
+from pathlib import Path
+from typing import Annotated, cast
+
+from typer import Argument, Option
+
+from fairseq_s2p.text.language import Language
+
+ReferencesOption = Annotated[
+    Path, Option(metavar="FILE", help="The test tables with their reference texts.")
+]
+PersonaOption = Annotated[
+    str | None, Option(metavar="NAME", help="The persona of texts whose file names none.")
+]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
+
+
+def evaluate(
+    outputs: Annotated[
+        list[Path],
+        Argument(
+            help="JSON Lines, fairseq-generate's log or one text a line."
+            " Further files are tested against the first."
+        ),
+    ],
+    references: ReferencesOption,
+    data: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="What `s2p prepare` wrote: wordings, plain and held-out text."),
+    ] = None,
+    judge: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Persona text for the judge, which training has not seen."),
+    ] = None,
+    persona: PersonaOption = None,
+    measures: Annotated[
+        str | None, Option(metavar="LIST", help="Only these, such as bleu,facts,voice.")
+    ] = None,
+    lm: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="For PPL: a Hugging Face causal model such as gpt2, or ngram, which needs no"
+            " download and is the default for Chinese.",
+        ),
+    ] = None,
+    language: Annotated[
+        str | None, Option(metavar="en|zh", help="Found from the text by default.")
+    ] = None,
+    tokenize: Annotated[
+        str | None, Option(metavar="13a|zh|none|char|intl", help="BLEU's tokenizer.")
+    ] = None,
+    lowercase: Annotated[
+        bool | None, Option("--lowercase/--cased", help="Whether BLEU ignores case.")
+    ] = None,
+    resamples: Annotated[
+        int, Option(metavar="N", help="For intervals and paired tests; 0 for neither.")
+    ] = 1000,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page with the texts marked.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score texts for overlap, facts, voice and fluency."""
+    from fairseq_s2p.evaluation import layout, scoring, terminal
+
+    evaluation = scoring.evaluate(
+        outputs,
+        references,
+        data=data,
+        judge=judge,
+        persona=persona,
+        measures=measures,
+        lm=lm,
+        language=cast(Language | None, language),
+        tokenize=tokenize,
+        lowercase=lowercase,
+        resamples=resamples,
+    )
+    if as_json:
+        print(json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2))
+    else:
+        terminal.print_grids(layout.score_grids(evaluation), layout.notes(evaluation))
+    if report:
+        from fairseq_s2p.evaluation.report import write_report
+
+        write_report(evaluation, report)

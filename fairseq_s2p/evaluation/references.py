@@ -1,0 +1,67 @@
+"""The test file: its rows, its distinct tables and each table's reference texts."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from fairseq_s2p.errors import InputError, located
+from fairseq_s2p.tables.readers import read_pairs, row_pair
+from fairseq_s2p.tables.records import PLAIN, Pair, Table, as_text, name_key
+from fairseq_s2p.tables.rows import Row, read_rows
+
+
+class References:
+    def __init__(self, rows: Iterable[tuple[Pair, str | None]], name: str = "the references"):
+        """`rows` holds each pair with the persona that its text is in, or None."""
+        self.name = name
+        self.pairs: list[Pair] = []
+        self.tables: list[Pair] = []  # the first row of each distinct table
+        self.table_of_row: list[int] = []
+        self._numbers: dict[Table, int] = {}
+        self._texts: list[dict[str | None, list[str]]] = []
+        for pair, persona in rows:
+            number = self._numbers.setdefault(tuple(sorted(pair.table)), len(self.tables))
+            if number == len(self.tables):
+                self.tables.append(pair)
+                self._texts.append({})
+            self.pairs.append(pair)
+            self.table_of_row.append(number)
+            if pair.text:
+                self._texts[number].setdefault(persona, []).append(pair.text)
+        if not self.pairs:
+            raise InputError(f"{name}: the file holds no tables")
+
+    @classmethod
+    def read(cls, path: Path) -> "References":
+        return cls(_voiced_pairs(path), str(path))
+
+    def find(self, table: Table) -> int | None:
+        """The number of the distinct table with these cells, in any order."""
+        return self._numbers.get(tuple(sorted(table)))
+
+    def texts(self, table: int, persona: str | None) -> tuple[str, ...]:
+        """The table's texts in this persona; failing that its plain ones; failing that all."""
+        by_persona = self._texts[table]
+        own = by_persona.get(persona) or by_persona.get(None)
+        return tuple(own or (text for texts in by_persona.values() for text in texts))
+
+    def plain_texts(self) -> list[str]:
+        return [text for by_persona in self._texts for text in by_persona.get(None, [])]
+
+
+def column(row: Row, name: str) -> object:
+    return next((value for key, value in row if name_key(key) == name), None)
+
+
+def as_persona(value: object) -> str | None:
+    name = as_text(value, "persona")
+    return None if name in ("", PLAIN) else name
+
+
+def _voiced_pairs(path: Path) -> Iterator[tuple[Pair, str | None]]:
+    if path.suffix.lower() == ".box":
+        yield from ((pair, None) for pair in read_pairs(path))
+        return
+    for where, row in read_rows(path):
+        with located(where):
+            persona = as_persona(column(row, "persona"))
+        yield row_pair([cell for cell in row if name_key(cell[0]) != "persona"], where), persona
