@@ -14,7 +14,10 @@ MAX_CHARACTERS = 20_000
 PLAIN = "plain"
 EVERY_PERSONA = "all"
 
-_LINE_BREAK = re.compile(r"\s*[\t-\r\x1c-\x1e\x85\u2028\u2029]\s*")
+_LINE_BREAK = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")
+_NO_BREAK_SPACE = re.compile(r"[\xa0\u2007\u202f]")
+# Terminal colours, control codes, soft hyphens, zero-width spaces and byte-order marks.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x1f\x7f\xad\u200b\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -51,6 +54,7 @@ SEXES = {
     "other": ("other", "nonbinary", "non-binary", "其他"),
 }
 MAX_AGE = 129
+_NOT_GIVEN = ("", "-", "?", "n/a", "na", "nan", "none", "null", "unknown", "未知", "保密")
 
 
 def as_text(value: object, what: str) -> str:
@@ -68,7 +72,8 @@ def as_text(value: object, what: str) -> str:
         return text.strip()
     if _SURROGATE.search(text):
         raise InputError(f"{what} holds half of a Unicode surrogate pair")
-    return _LINE_BREAK.sub(" ", text).strip()
+    lines = _LINE_BREAK.split(_NO_BREAK_SPACE.sub(" ", _INVISIBLE.sub("", text)))
+    return " ".join(filter(None, map(str.strip, lines)))
 
 
 def as_table(cells: object) -> Table:
@@ -99,7 +104,7 @@ def as_table(cells: object) -> Table:
 
 def as_sex(value: object) -> str | None:
     spelling = as_text(value, "sex").casefold()
-    if spelling in ("", "unknown", "未知", "保密"):
+    if spelling in _NOT_GIVEN:
         return None
     for sex, spellings in SEXES.items():
         if spelling in spellings:
@@ -109,7 +114,7 @@ def as_sex(value: object) -> str | None:
 
 def as_age(value: object) -> int | None:
     spelling = as_text(value, "age")
-    if not spelling:
+    if spelling.casefold() in _NOT_GIVEN:
         return None
     years = re.fullmatch(r"(\d{1,3})(?:\.0+)?\s*岁?", spelling)
     if not years or int(years[1]) > MAX_AGE:

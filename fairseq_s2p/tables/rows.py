@@ -1,36 +1,38 @@
 """JSON, JSON Lines, CSV, TSV and xlsx files as numbered rows of named values."""
 
-import csv
-import datetime
 import itertools
 import json
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from fairseq_s2p.errors import InputError, located
 from fairseq_s2p.tables.files import read_lines
+from fairseq_s2p.tables.sheets import HEADER_SEARCH_ROWS, Row, delimited_rows, under_header
+from fairseq_s2p.tables.workbooks import workbook_rows
 
-# Names repeat in a sheet, so a row is a list of (name, value).
-Row = list[tuple[str, Any]]
-HEADER_SEARCH_ROWS = 20
+__all__ = ["HEADER_SEARCH_ROWS", "Row", "json_row", "parse_json", "read_rows"]
 
 
 def read_rows(path: Path) -> Iterator[tuple[str, Row]]:
     """Each row that is not empty, after the words that say where it is."""
-    if path.suffix.lower() == ".xlsx":
-        return _under_header(_workbook_rows(path))
-    first_line = next((line.strip() for line in read_lines(path) if line.strip()), "")
-    if path.suffix.lower() in (".json", ".jsonl") or first_line.startswith(("{", "[[", "[{")):
-        return _json_rows(path, first_line)
-    return _under_header(_delimited_rows(path))
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv")
+    if suffix in (".xlsx", ".xlsm"):
+        return under_header(workbook_rows(path), rows_may_end_early=True)
+    first_line, lines = _peek(read_lines(path))
+    if first_line in ("[", "{") or first_line.replace(" ", "").startswith(("[{", "[[[")):
+        return _json_document(path, lines)
+    if suffix in (".json", ".jsonl") or first_line.startswith(("{", "[[")):
+        return _json_lines(path, lines)
+    return under_header(delimited_rows(path, lines))
 
 
 def parse_json(text: str) -> Any:
     """JSON with numbers kept as they are written: 1.50 must not become 1.5."""
     try:
-        return json.loads(text, parse_float=str, parse_int=str)
+        return json.loads(text, parse_float=str, parse_int=str, object_pairs_hook=_json_object)
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if error.lineno > 1 else ""
         raise InputError(f"not valid JSON at {line}column {error.colno}: {error.msg}") from None
@@ -46,74 +48,36 @@ def json_row(record: Any) -> Row:
     return list(record.items())
 
 
-def _json_rows(path: Path, first_line: str) -> Iterator[tuple[str, Row]]:
-    if first_line in ("[", "{") or first_line.replace(" ", "").startswith(("[{", "[[[")):
-        with located(str(path)):
-            document = parse_json("".join(read_lines(path)))
-        for number, record in enumerate(document if isinstance(document, list) else [document], 1):
-            where = f"{path}, item {number}"
-            with located(where):
-                row = json_row(record)
-            yield where, row
-        return
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
+def _json_object(items: Row) -> dict[str, Any]:
+    """A repeated key gives a list of its values; `json` alone would keep only the last."""
+    grouped: dict[str, list[Any]] = {}
+    for name, value in items:
+        grouped.setdefault(name, []).append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in grouped.items()}
+
+
+def _peek(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The first line that is not blank, and all the lines: a pipe can be read only once."""
+    ahead, lines = itertools.tee(lines)
+    return next(filter(None, map(str.strip, ahead)), ""), lines
+
+
+def _json_lines(path: Path, lines: Iterable[str]) -> Iterator[tuple[str, Row]]:
+    for number, line in enumerate(lines, 1):
+        # Files joined end to end keep their byte-order marks.
+        if line := line.lstrip("\ufeff").strip():
             where = f"{path}, line {number}"
             with located(where):
-                row = json_row(parse_json(line.strip()))
+                row = json_row(parse_json(line))
             yield where, row
 
 
-def _delimited_rows(path: Path) -> Iterator[tuple[str, Sequence[Any]]]:
-    head = list(itertools.islice(read_lines(path), HEADER_SEARCH_ROWS))
-
-    def steady_width(delimiter: str) -> tuple[int, int]:
-        widths = [len(row) for row in csv.reader(head, delimiter=delimiter) if len(row) > 1]
-        return max(((widths.count(width), width) for width in widths), default=(0, 0))
-
-    line = 1
-    try:
-        delimiter = "\t" if path.suffix.lower() == ".tsv" else max(",\t;", key=steady_width)
-        reader = csv.reader(read_lines(path), delimiter=delimiter, strict=True)
-        for values in reader:
-            yield f"{path}, line {line}", values
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: not valid CSV: {error}") from None
-
-
-def _workbook_rows(path: Path) -> Iterator[tuple[str, Sequence[Any]]]:
-    import openpyxl
-
-    try:
-        workbook = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError):
-        raise InputError(f"{path}: this is not an xlsx workbook") from None
-    try:
-        for number, values in enumerate(workbook.worksheets[0].iter_rows(values_only=True), 1):
-            yield f"{path}, row {number}", [_without_midnight(value) for value in values]
-    finally:
-        workbook.close()
-
-
-def _without_midnight(value: Any) -> Any:
-    is_date = isinstance(value, datetime.datetime) and value.time() == datetime.time()
-    return value.date() if is_date else value
-
-
-def _filled(values: Sequence[Any]) -> int:
-    return sum(value is not None and str(value).strip() != "" for value in values)
-
-
-def _under_header(lines: Iterable[tuple[str, Sequence[Any]]]) -> Iterator[tuple[str, Row]]:
-    """Name each value by the header: the first row, or the first after a one-cell title."""
-    rows = ((where, values) for where, values in lines if _filled(values))
-    head = list(itertools.islice(rows, HEADER_SEARCH_ROWS))
-    if not head:
-        return
-    start = next((index for index, (_, values) in enumerate(head) if _filled(values) > 1), 0)
-    header = ["" if name is None else str(name).strip() for name in head[start][1]]
-    for where, values in itertools.chain(head[start + 1 :], rows):
-        if _filled(values[len(header) :]):
-            raise InputError(f"{where}: {len(values)} values under {len(header)} column names")
-        yield where, list(zip(header, values, strict=False))
+def _json_document(path: Path, lines: Iterable[str]) -> Iterator[tuple[str, Row]]:
+    text = "".join(lines)
+    with located(str(path)):
+        document = parse_json(text)
+    for number, record in enumerate(document if isinstance(document, list) else [document], 1):
+        where = f"{path}, item {number}"
+        with located(where):
+            row = json_row(record)
+        yield where, row

@@ -56,6 +56,8 @@ def _first_sentences(path: Path) -> Iterator[str] | None:
     if path.with_suffix(".summary").exists():
         return read_lines(path.with_suffix(".summary"))
     if path.with_suffix(".sent").exists():
+        if not path.with_suffix(".nb").exists():
+            raise InputError(f"{path}: a .sent file needs the .nb file that counts its sentences")
         return _article_openings(path.with_suffix(".sent"), path.with_suffix(".nb"))
     return None
 
@@ -71,3 +73,5 @@ def _article_openings(sentences_path: Path, counts_path: Path) -> Iterator[str]:
         if len(article) < int(count):
             raise InputError(f"{counts_path}, line {number}: {sentences_path} ends too early")
         yield article[0] if article else ""
+    if any(sentence.strip() for sentence in sentences):
+        raise InputError(f"{sentences_path}: it has more sentences than {counts_path} counts")

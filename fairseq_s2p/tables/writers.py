@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from fairseq_s2p.errors import InputError
 from fairseq_s2p.tables.files import staged
 from fairseq_s2p.tables.records import Cell, Pair, PersonaSample, Table
 
@@ -33,8 +34,10 @@ def json_line(record: Pair | PersonaSample | Output) -> str:
 
 def write_records(path: Path, records: Iterable[Pair | PersonaSample | Output]) -> int:
     """Write the whole file or leave `path` as it was. Returns the number of records."""
+    if path.is_dir():
+        raise InputError(f"{path}: this is a directory; give the name of a file")
     count = 0
-    with staged(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         for record in records:
             file.write(json_line(record))
             count += 1
