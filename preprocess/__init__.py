@@ -1,0 +1,1 @@
+"""One script a published corpus: download, verify, clean, and write native files."""
