@@ -6,6 +6,7 @@ from typing import Annotated, cast
 
 from typer import Argument, Option
 
+from fairseq_s2p.errors import InputError
 from fairseq_s2p.text.language import Language
 
 ReferencesOption = Annotated[
@@ -66,6 +67,8 @@ def evaluate(
     """Score texts for overlap, facts, voice and fluency."""
     from fairseq_s2p.evaluation import layout, scoring, terminal
 
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{report}: the report's name must end in .html")
     evaluation = scoring.evaluate(
         outputs,
         references,
@@ -79,11 +82,11 @@ def evaluate(
         lowercase=lowercase,
         resamples=resamples,
     )
+    if report:  # before printing, which `| head` may cut short
+        from fairseq_s2p.evaluation.report import write_report
+
+        write_report(evaluation, report)
     if as_json:
         print(json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2))
     else:
         terminal.print_grids(layout.score_grids(evaluation), layout.notes(evaluation))
-    if report:
-        from fairseq_s2p.evaluation.report import write_report
-
-        write_report(evaluation, report)

@@ -33,13 +33,24 @@ def export(
     ] = None,
     persona: PersonaOption = None,
     cases: Annotated[int, Option(metavar="N", help="Cases for each rival.")] = 200,
-    seed: Annotated[int, Option(metavar="N")] = 1,
+    seed: Annotated[
+        int, Option(metavar="N", help="For the cases, their order and their sides.")
+    ] = 1,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the sheet and key.")] = False,
 ) -> None:
     """Write a blind, shuffled sheet to give to each rater, and its key."""
     from fairseq_s2p.evaluation.study import export_sheet
 
     rows, key = export_sheet(
-        outputs, references, out, key=key, samples=samples, persona=persona, cases=cases, seed=seed
+        outputs,
+        references,
+        out,
+        key=key,
+        samples=samples,
+        persona=persona,
+        cases=cases,
+        seed=seed,
+        overwrite=overwrite,
     )
     log.info("Wrote %d rows to %s. Keep %s from the raters.", rows, out, key)
 

@@ -72,6 +72,7 @@ def align(
         runs = {f"{name}, persona {voice or PLAIN!r}": lines for voice, lines in voices.items()}
     texts: dict[tuple[int, str], str] = {}
     for run, lines in runs.items():
+        lines = sorted(lines, key=lambda line: line.row)  # a log is in batch order
         for line, number in zip(lines, _table_numbers(lines, references, run), strict=True):
             texts.setdefault((number, line.persona or persona or ""), line.text)
     return [
@@ -91,8 +92,14 @@ def _table_numbers(lines: list[Written], references: References, run: str) -> li
     count = len({line.row for line in lines})
     if count not in (rows, tables):
         distinct = f" of {tables:,} distinct tables" if tables < rows else ""
+        hint = "" if lines[-1].text or lines[-1].table else "; an empty line counts as a text"
         raise InputError(
-            f"{run}: texts for {count:,} rows, but {references.name} has {rows:,} rows{distinct}"
+            f"{run}: texts for {count:,} rows, but {references.name} has {rows:,} rows{distinct}{hint}"
+        )
+    if count == rows > tables and _fits_distinct_tables_too(lines, tables):
+        raise InputError(
+            f"{lines[-1].where}: without its empty last lines, the file would have one text for"
+            " each distinct table; remove them, or give JSON Lines"
         )
     by_position = references.table_of_row if count == rows else list(range(tables))
     numbers = [_table_number(line, by_position, references) for line in lines]
@@ -101,6 +108,12 @@ def _table_numbers(lines: list[Written], references: References, run: str) -> li
             f"{run}: no text for the table at {references.tables[min(unwritten)].where}"
         )
     return numbers
+
+
+def _fits_distinct_tables_too(lines: list[Written], tables: int) -> bool:
+    return any(line.text for line in lines) and not any(
+        line.text or line.table for line in lines[tables:]
+    )
 
 
 def _table_number(line: Written, by_position: list[int], references: References) -> int:

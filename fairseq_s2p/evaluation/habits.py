@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fairseq_s2p.evaluation.tokens import Ngram, ngrams
-from fairseq_s2p.evaluation.topics import MASK, Topics
+from fairseq_s2p.evaluation.tokens import MASK, Ngram, ngrams
+from fairseq_s2p.evaluation.topics import Topics
 from fairseq_s2p.tables.records import PersonaSample
 from fairseq_s2p.text.words import is_punctuation
 

@@ -11,8 +11,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from fairseq_s2p.evaluation.statistics import NotComputable
-from fairseq_s2p.evaluation.tokens import ngrams
-from fairseq_s2p.evaluation.topics import MASK, Topics
+from fairseq_s2p.evaluation.tokens import MASK, ngrams
+from fairseq_s2p.evaluation.topics import Topics
 from fairseq_s2p.tables.records import PersonaSample
 
 FOLDS = 5
@@ -69,6 +69,7 @@ def inner_clauses(text: str) -> str:
 
 def _classifier() -> Pipeline:
     return make_pipeline(
-        TfidfVectorizer(analyzer=list, sublinear_tf=True),
+        # Presence, not count: saying a word five times makes no voice.
+        TfidfVectorizer(analyzer=list, binary=True),
         LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", max_iter=1000),
     )

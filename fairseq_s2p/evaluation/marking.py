@@ -62,7 +62,7 @@ class Marker:
         if self._missing[index]:
             faults.append(f"misses {len(self._missing[index])}")
         if self._invented[index]:
-            faults.append(f"invents {', '.join(self._invented[index])}")
+            faults.append(f"invents {', '.join(dict.fromkeys(self._invented[index]))}")
         if self._leaks[index]:
             faults.append(f"leaks {', '.join(self._leaks[index])}")
         if self._system.loops[index]:

@@ -5,7 +5,6 @@ table's values. A text scores its best F1 over the references.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from fairseq_s2p.evaluation.tokens import unit_name, units
 MAX_ORDER = 4
 LAMBDA = 0.5
 SMOOTHING = 1e-5
-RECENT_TEXTS = 1 << 16
 
 
 class Case(NamedTuple):
@@ -30,13 +28,12 @@ class Case(NamedTuple):
 
 def parent(system: System) -> Statistics:
     language = system.yardstick.language
-    tokenized = lru_cache(RECENT_TEXTS)(lambda text: units(text, language))
     cases = []
     for segment, text, references in zip(
         system.segments, system.units, system.references, strict=True
     ):
-        values = [tokenized(cell.value) for cell in segment.table]
-        cases += [Case(text, tokenized(reference), values) for reference in references]
+        values = [units(cell.value, language) for cell in segment.table]
+        cases += [Case(text, units(reference, language), values) for reference in references]
     f1 = np.concatenate(
         [
             parent_scores(cases[start : start + PAIRS_AT_ONCE])[2]

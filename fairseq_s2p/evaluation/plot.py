@@ -73,5 +73,6 @@ def _draw_system(axes: Axes, system: SystemScores, colour: str) -> Artist:
     for y, x, persona in sorted(points, reverse=True):
         label_height = min(y, label_height - LABEL_GAP)
         axes.plot(x, y, "o", color=colour, markersize=4, alpha=0.6)
-        axes.annotate(f"  {persona}", (x, label_height), color=colour, va="center", size=8)
+        label = axes.annotate(persona, (x, label_height), (7, 0), textcoords="offset points")
+        label.set(color=colour, va="center", size=8)
     return axes.plot(middle_x, middle_y, "o", color=colour, markersize=9)[0]

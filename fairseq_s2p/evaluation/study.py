@@ -52,6 +52,7 @@ def export_sheet(
     persona: str | None = None,
     cases: int = 200,
     seed: int = 1,
+    overwrite: bool = False,
 ) -> tuple[int, Path]:
     """Set the first system against each of the others on the same `cases` cases.
 
@@ -62,6 +63,9 @@ def export_sheet(
     check_suffix(sheet)
     if key.resolve() == sheet.resolve():
         raise InputError(f"{key}: the key and the sheet must be two files")
+    for path in (sheet, key):
+        if path.exists() and not overwrite:  # it may hold a rater's work
+            raise InputError(f"{path} exists; choose another name, or pass --overwrite")
     if cases < 1:
         raise InputError(f"the number of cases must be 1 or more, not {cases}")
     systems = read_systems(outputs, References.read(Path(references)), persona)

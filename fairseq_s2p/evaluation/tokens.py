@@ -1,13 +1,20 @@
 """The units that measures count. Words come from text.words; these are lower-cased."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
+from fairseq_s2p.tables.records import Table
 from fairseq_s2p.text.language import HAN, Language
-from fairseq_s2p.text.words import words
+from fairseq_s2p.text.words import tagged_words, words
 
 Ngram = tuple[str, ...]
+# Stands for a word that the judge may not see.
+MASK = ""
+# Several measures split each text and reference; this holds a large test set's.
+RECENT_TEXTS = 1 << 18
 
 _CHARACTER_OR_WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+|\S")
 
@@ -17,8 +24,17 @@ def normalized(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
 
 
+@lru_cache(RECENT_TEXTS)
 def lower_words(text: str, language: Language) -> list[str]:
-    return [word.lower() for word in words(normalized(text), language)]
+    """Callers share the list, and must not change it."""
+    if language == "zh":
+        return [sys.intern(word.lower()) for word, _ in tagged(text)]
+    return list(map(sys.intern, words(normalized(text).lower(), language)))
+
+
+@lru_cache(RECENT_TEXTS)
+def tagged(text: str) -> list[tuple[str, str]]:
+    return tagged_words(normalized(text))
 
 
 def units(text: str, language: Language) -> list[str]:
@@ -26,6 +42,10 @@ def units(text: str, language: Language) -> list[str]:
     if language == "zh":
         return _CHARACTER_OR_WORD.findall(normalized(text).lower())
     return lower_words(text, language)
+
+
+def table_text(table: Table) -> str:
+    return " ".join(f"{field} {value}" for field, value in table)
 
 
 def unit_name(language: Language) -> str:
