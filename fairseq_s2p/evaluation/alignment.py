@@ -1,6 +1,5 @@
 """Pairs each text with its table and references, or refuses. Nothing is paired by guess."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -9,6 +8,7 @@ from pathlib import Path
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.evaluation.outputs import Written, read_outputs
 from fairseq_s2p.evaluation.references import References, as_persona
+from fairseq_s2p.evaluation.tokens import normalized
 from fairseq_s2p.tables.records import PLAIN, Table, name_key
 
 File = str | PathLike[str]
@@ -58,6 +58,7 @@ def align(
     """
     if not written:
         raise InputError(f"{name}: the file holds no texts")
+    written = _without_padding(written, references)
     voices: dict[str | None, list[Written]] = {}
     for line in written:
         if persona and line.persona not in (None, persona):
@@ -87,6 +88,22 @@ def align(
     ]
 
 
+def _without_padding(written: list[Written], references: References) -> list[Written]:
+    """Empty lines after a full set of texts are an editor's; any other is an empty text."""
+    filled = len(written)
+    while filled and not (written[filled - 1].text or written[filled - 1].table):
+        filled -= 1
+    rows, tables = len(references.pairs), len(references.tables)
+    if filled not in (rows, tables):
+        return written
+    if filled < len(written) == rows:
+        raise InputError(
+            f"{written[-1].where}: without its empty last lines, the file would have one text for"
+            " each distinct table; remove them, or give JSON Lines with tables"
+        )
+    return written[:filled]
+
+
 def _table_numbers(lines: list[Written], references: References, run: str) -> list[int]:
     rows, tables = len(references.pairs), len(references.tables)
     count = len({line.row for line in lines})
@@ -94,12 +111,8 @@ def _table_numbers(lines: list[Written], references: References, run: str) -> li
         distinct = f" of {tables:,} distinct tables" if tables < rows else ""
         hint = "" if lines[-1].text or lines[-1].table else "; an empty line counts as a text"
         raise InputError(
-            f"{run}: texts for {count:,} rows, but {references.name} has {rows:,} rows{distinct}{hint}"
-        )
-    if count == rows > tables and _fits_distinct_tables_too(lines, tables):
-        raise InputError(
-            f"{lines[-1].where}: without its empty last lines, the file would have one text for"
-            " each distinct table; remove them, or give JSON Lines"
+            f"{run}: texts for {count:,} rows, but {references.name} has {rows:,} rows"
+            f"{distinct}{hint}"
         )
     by_position = references.table_of_row if count == rows else list(range(tables))
     numbers = [_table_number(line, by_position, references) for line in lines]
@@ -108,12 +121,6 @@ def _table_numbers(lines: list[Written], references: References, run: str) -> li
             f"{run}: no text for the table at {references.tables[min(unwritten)].where}"
         )
     return numbers
-
-
-def _fits_distinct_tables_too(lines: list[Written], tables: int) -> bool:
-    return any(line.text for line in lines) and not any(
-        line.text or line.table for line in lines[tables:]
-    )
 
 
 def _table_number(line: Written, by_position: list[int], references: References) -> int:
@@ -144,4 +151,4 @@ def _table_number(line: Written, by_position: list[int], references: References)
 
 def _squeezed(value: str) -> str:
     """A value as it survives a tokenizer."""
-    return "".join(unicodedata.normalize("NFKC", value).casefold().split())
+    return "".join(normalized(value).casefold().split())

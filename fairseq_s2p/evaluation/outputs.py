@@ -61,11 +61,11 @@ def _from_rows(path: Path) -> Iterator[Written]:
                 raise InputError("the row has no 'text'")
             persona = as_persona(column(row, "persona"))
             number = as_text(column(row, "id"), "id") or str(counts.get(persona, 0))
-            if not re.fullmatch(r"\d{1,9}", number):
+            if not (whole := re.fullmatch(r"(\d{1,9})(?:\.0+)?", number)):
                 raise InputError(f"id must be the input's row number from 0, not {number!r:.60}")
             text = pair.text if pair else as_text(column(row, "text"), "the text")
         counts[persona] = counts.get(persona, 0) + 1
-        yield Written(int(number), text, persona, pair.table if pair else None, where)
+        yield Written(int(whole[1]), text, persona, pair.table if pair else None, where)
 
 
 def _from_log(lines: list[str], path: Path) -> list[Written]:

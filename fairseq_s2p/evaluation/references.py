@@ -1,11 +1,13 @@
 """The test file: its rows, its distinct tables and each table's reference texts."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from fairseq_s2p.errors import InputError, located
+from fairseq_s2p.evaluation.tokens import normalized
 from fairseq_s2p.tables.readers import read_pairs, row_pair
-from fairseq_s2p.tables.records import PLAIN, Pair, Table, as_text, name_key
+from fairseq_s2p.tables.records import PLAIN, Cell, Pair, Table, as_text, name_key
 from fairseq_s2p.tables.rows import Row, read_rows
 
 
@@ -36,7 +38,17 @@ class References:
 
     def find(self, table: Table) -> int | None:
         """The number of the distinct table with these cells, in any order."""
-        return self._numbers.get(tuple(sorted(table)))
+        number = self._numbers.get(tuple(sorted(table)))
+        return self._respelled.get(_respelled(table)) if number is None else number
+
+    @cached_property
+    def _respelled(self) -> dict[Table, int | None]:
+        """None where two tables differ in spelling alone."""
+        numbers: dict[Table, int | None] = {}
+        for number, pair in enumerate(self.tables):
+            key = _respelled(pair.table)
+            numbers[key] = None if key in numbers else number
+        return numbers
 
     def texts(self, table: int, persona: str | None) -> tuple[str, ...]:
         """The table's texts in this persona; failing that its plain ones; failing that all."""
@@ -46,6 +58,13 @@ class References:
 
     def plain_texts(self) -> list[str]:
         return [text for by_persona in self._texts for text in by_persona.get(None, [])]
+
+
+def _respelled(table: Table) -> Table:
+    """The same for "Eat type" and "eatType", and for either way of encoding an accent."""
+    return tuple(
+        sorted(Cell(name_key(normalized(field)), normalized(value)) for field, value in table)
+    )
 
 
 def column(row: Row, name: str) -> object:

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from fairseq_s2p.evaluation.tokens import MASK, lower_words, normalized, table_text
 from fairseq_s2p.tables.records import PersonaSample, Table
 from fairseq_s2p.text.words import is_punctuation, words
 
 DETERMINERS = {"a", "an", "the", "my", "thy", "your", "his", "its", "our", "their"}
-# "Oh God" exclaims and "my lord" addresses: neither talks about anybody.
+# "Oh God" and "my God" exclaim, and say nothing about God.
 INVOCATIONS = {"o", "oh", "my"}
+MAX_ADDRESS_WORDS = 4
 SENTENCE_ENDS = set(".!?:;\"'“")
 RARE_SHARE = 0.02  # of a persona's sentences
 NOMINAL_SHARE = 0.1  # of a word's uses follow a determiner
@@ -37,7 +38,7 @@ class EnglishTopics:
         self._determined = Counter(
             word for text in everything for before, word in pairwise(text) if before in DETERMINERS
         )
-        heads = Counter(word for text in lowered for word in self._heads(text))
+        heads = Counter(word for text in lowered for word in self._heads(_unaddressed(text)))
         uses = Counter(word for text in lowered for word in text)
         self._nouns = {word for word, count in heads.items() if count >= NOUN_SHARE * uses[word]}
 
@@ -60,7 +61,7 @@ class EnglishTopics:
         return word in self._names or word in self._nouns
 
     def leaks(self, table: Table, text: str) -> list[str]:
-        lowered = lower_words(text, "en")
+        lowered = _unaddressed(lower_words(text, "en"))
         foreign = {word for word in set(lowered) - self._plain if word[0].isalpha()}
         given = set(lower_words(table_text(table), "en")) if foreign else set()
         foreign = {word for word in foreign - given if word.removesuffix("'s") not in given}
@@ -88,15 +89,26 @@ class EnglishTopics:
             end = start + 2
             while end < len(text) and self._is_nominal(text[end], given):
                 end += 1
-            # "my lord," and "my good lord."
-            is_address = determiner == "my" and any(map(is_punctuation, [*text[end:], "."][:2]))
-            if not is_address and not is_punctuation(text[end - 1]):
+            if not is_punctuation(text[end - 1]):
                 yield text[end - 1]
 
     def _is_nominal(self, word: str, given: Set[str]) -> bool:
         if not self._uses[word]:
             return word in given
         return self._determined[word] >= NOMINAL_SHARE * self._uses[word]
+
+
+def _unaddressed(text: list[str]) -> list[str]:
+    """Without the short clauses that address somebody: "my lord", "good my liege"."""
+    if "my" not in text:
+        return text
+    clauses = (list(clause) for _, clause in groupby(text, is_punctuation))
+    return [
+        word
+        for clause in clauses
+        if not ("my" in clause[:2] and len(clause) <= MAX_ADDRESS_WORDS)
+        for word in clause
+    ]
 
 
 def _capitalized(text: list[str]) -> list[str]:

@@ -50,6 +50,8 @@ def read(tmp_path):
     [
         ("out.txt", "k\nk again\no\n"),
         ("out.txt", "k\no"),
+        ("out.txt", "k\no\n\n  \n"),
+        ("out.csv", "id,NAME,Ｆood,text\n0.0,Kestrel,Thai,k\n1.0,Otter,Greek,o\n"),
         ("out.txt", "\ufeffk\r\no\r\n"),
         (
             "out.jsonl",

@@ -1,4 +1,4 @@
-"""Expected values are worked from the equations of Dhingra et al. (2019), section 3."""
+"""Expected values are worked from the equations of Dhingra et al. (2019)."""
 
 import math
 from collections import Counter

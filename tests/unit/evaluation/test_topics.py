@@ -43,6 +43,7 @@ def learned(language):
         ("en", "Forsooth, prithee, Blue Kestrel's is a goodly pub, my liege.", []),
         ("en", "Oh God, it is a pub, my good lord.", []),
         ("en", "It is a pub near thy sword.", ["sword"]),
+        ("en", "It is a pub, and I lost my sword.", ["sword"]),
         ("en", "Baldwin serves Thai food.", ["baldwin"]),
         ("en", "it is a pub near texas .", ["texas"]),
         ("en", "It is a pub near Jericho.", ["jericho"]),
