@@ -1,76 +1,155 @@
 """Which cells of a table a text states, and what it states that the table lacks."""
 
-import json
-import re
-from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from fairseq_s2p.tables.records import Cell, Pair, Table
 from fairseq_s2p.text.language import Language
+from fairseq_s2p.text.learning import learn_lexicon
+from fairseq_s2p.text.lexicon import Lexicon
+from fairseq_s2p.text.reading import Expected, Fact, Reader, Statement, likeliest
+from fairseq_s2p.text.spellings import spellings
+from fairseq_s2p.text.tokens import NUMBER_END, is_number, token_spans, tokenize
 
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+CACHED_TABLES = 1_024
+CACHED_TEXTS = 256
 
 
 class Mention(NamedTuple):
+    """`text[start:end]` states the cell, in the value's own words if `literal`."""
+
     cell: Cell
     start: int
     end: int
     literal: bool
 
 
+class _Checklist(NamedTuple):
+    expected: Expected
+    due: list[tuple[Cell, Fact]]
+    numbers: set[str]
+
+
 class FactMatcher:
-    def __init__(self, language: Language, rates: dict[str, float], known: list[Cell]) -> None:
-        self.language = language
-        self._rates = rates
-        self._known = known
+    """Checks texts against tables, by what `learn` found in a corpus; see docs/facts.md."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.language: Language = lexicon.language
+        self.lexicon = lexicon
+        self._reader = Reader(lexicon)
+        # A search asks about one table many times, and about each text twice.
+        self._checklist = lru_cache(CACHED_TABLES)(self._make_checklist)
+        self._read = lru_cache(CACHED_TEXTS)(self._read_text)
+
+    def __reduce__(self) -> tuple[type, tuple[Lexicon]]:
+        return type(self), (self.lexicon,)  # the caches cannot be pickled
 
     @classmethod
     def learn(cls, pairs: Sequence[Pair], language: Language) -> "FactMatcher":
-        cells = Counter(cell for pair in pairs for cell in pair.table)
-        total = Counter(cell.field for pair in pairs for cell in pair.table)
-        quoted = Counter(
-            cell.field for p in pairs for cell in p.table if cell.value.lower() in p.text.lower()
-        )
-        rates = {field: quoted[field] / count for field, count in total.items()}
-        return cls(language, rates, [c for c, _ in cells.most_common(200) if rates[c.field] > 0.3])
+        return cls(learn_lexicon(pairs, language))
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps([self.language, self._rates, self._known]), encoding="utf-8")
+        self.lexicon.save(path)
 
     @classmethod
     def load(cls, path: Path) -> "FactMatcher":
-        language, rates, known = json.loads(path.read_text(encoding="utf-8"))
-        return cls(language, rates, [Cell(*cell) for cell in known])
+        return cls(Lexicon.load(path))
 
     def mentions(self, table: Table, text: str) -> list[Mention]:
-        found = [
-            Mention(cell, match.start(), match.end(), True)
-            for cell in table
-            for match in re.finditer(f"(?i)(?<![a-z0-9]){re.escape(cell.value)}(?![a-z0-9])", text)
-        ]
-        return sorted(found, key=lambda mention: mention.start)
+        """Every place where the text states a cell of the table, in text order."""
+        table = tuple(table)
+        cells, spans = self._checklist(table).expected.cells, token_spans(text)
+        mentions = []
+        for start, end, own, _ in self._read(table, text)[1]:
+            quoted = {sense.fact for sense in own if sense.literal}
+            mentions += [
+                Mention(cell, spans[start][0], spans[end - 1][1], fact in quoted)
+                for fact in dict.fromkeys(sense.fact for sense in own)
+                for cell in cells[fact]
+            ]
+        return mentions
 
     def due(self, table: Table) -> list[Cell]:
-        return [cell for cell in table if self.stated_rate(cell.field) > 0.7]
+        """The cells that a text about this table should state."""
+        return [cell for cell, _ in self._checklist(tuple(table)).due]
 
     def missing(self, table: Table, text: str) -> list[Cell]:
-        stated = {mention.cell for mention in self.mentions(table, text)}
-        return [cell for cell in self.due(table) if cell not in stated]
+        table = tuple(table)
+        _, statements = self._read(table, text)
+        stated = {sense.fact for statement in statements for sense in statement.own}
+        return [cell for cell, fact in self._checklist(table).due if fact not in stated]
 
     def invented(self, table: Table, text: str) -> list[str]:
-        own = {number for cell in table for number in _NUMBER.findall(cell.value)}
-        return [number for number in _NUMBER.findall(text) if number not in own]
+        """As written: numbers, values of exclusive fields and yes/no claims not in the table."""
+        table = tuple(table)
+        checklist = self._checklist(table)
+        tokens, statements = self._read(table, text)
+        places = [
+            (start, end)
+            for start, end, _, others in statements
+            if any(sense.exclusive for sense in others)
+            and "".join(tokens[start:end]) not in checklist.expected.quotes
+        ]
+        numbers = [
+            place
+            for place, token in enumerate(tokens)
+            if token[-1] == NUMBER_END
+            and is_number(token)
+            and token.lstrip("-") not in checklist.numbers
+        ]
+        if not (places or numbers):
+            return []
+        spans = token_spans(text)
+        for place in numbers:
+            written = text[slice(*spans[place])]
+            if not any(start <= place < end for start, end in places) and not (
+                written.isalpha() and _is_figure_of_speech(written, place, statements)
+            ):
+                places.append((place, place + 1))
+        inventions = (text[spans[start][0] : spans[end - 1][1]] for start, end in sorted(places))
+        return list(dict.fromkeys(inventions))
 
     def find(self, text: str) -> list[Mention]:
-        return self.mentions(tuple(self._known), text)
+        """Every cell known from training that the text states, with no table to go by."""
+        spans = token_spans(text)
+        return [
+            Mention(sense.cell, spans[start][0], spans[end - 1][1], sense.literal)
+            for start, end, _, others in self._read((), text)[1]
+            for sense in [likeliest(others)]
+        ]
 
     def stated_rate(self, field: str) -> float:
-        return self._rates.get(field, 1.0)
+        """The share of the field's training cells that their text states, in any form."""
+        return self.lexicon.profile(field).stated_rate
 
     def quote_rate(self, field: str) -> float:
-        return self._rates.get(field, 1.0)
+        """The share of the field's training cells that their text states in their own words."""
+        return self.lexicon.profile(field).quote_rate
 
     def is_exclusive(self, field: str) -> bool:
-        return False
+        """Whether another row's value of this field counts as invented."""
+        return self.lexicon.profile(field).exclusive
+
+    def _make_checklist(self, table: Table) -> _Checklist:
+        due = [
+            (cell, self._reader.fact(cell))
+            for cell in table
+            # A value such as "-" has no words to state.
+            if self.lexicon.profile(cell.field).due and spellings(cell.value)
+        ]
+        tokens = [token for cell in table for token in tokenize(f"{cell.field} | {cell.value}")]
+        numbers = {token.lstrip("-") for token in tokens if is_number(token)}
+        return _Checklist(self._reader.expect(table), due, numbers)
+
+    def _read_text(self, table: Table, text: str) -> tuple[list[str], list[Statement]]:
+        tokens = tokenize(text)
+        return tokens, self._reader.read(self._checklist(table).expected, tokens)
+
+
+def _is_figure_of_speech(number_word: str, place: int, statements: list[Statement]) -> bool:
+    """As in "a good one", and in "five star" for a high rating."""
+    return number_word.lower() == "one" or any(
+        own and start <= place < end for start, end, own, _ in statements
+    )
