@@ -16,10 +16,8 @@ def acc(system: System) -> Statistics:
 
 
 def facts(system: System) -> Statistics:
-    due = [len(system.yardstick.matcher.due(segment.table)) for segment in system.segments]
-    stated = np.subtract(due, [len(cells) for cells in system.missing])
     return Statistics(
-        np.column_stack([stated, due]),
+        np.array([(check.due - len(check.missing), check.due) for check in system.fact_checks]),
         f"cells:due|wordings:learned from {system.yardstick.source}",
         if_undefined="no cell of these tables is due",
     )

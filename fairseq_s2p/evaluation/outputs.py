@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairseq_s2p.errors import InputError, located
-from fairseq_s2p.evaluation.references import as_persona, column
+from fairseq_s2p.evaluation.references import as_pair, as_persona, column
 from fairseq_s2p.tables.files import read_lines
-from fairseq_s2p.tables.readers import LAYOUTS, row_pair
+from fairseq_s2p.tables.readers import LAYOUTS
 from fairseq_s2p.tables.records import Table, as_table, as_text, name_key
 from fairseq_s2p.tables.rows import parse_json, read_rows
 
@@ -55,7 +55,7 @@ def _from_rows(path: Path) -> Iterator[Written]:
     for where, row in read_rows(path):
         cells = [cell for cell in row if name_key(cell[0]) not in BOOKKEEPING_COLUMNS]
         names = [name_key(name) for name, _ in cells if name]
-        pair = row_pair(cells, where) if set(names) - {"text"} else None
+        pair = as_pair(cells, where) if set(names) - {"text"} else None
         with located(where):
             if not set(names).intersection(TEXT_COLUMNS):
                 raise InputError("the row has no 'text'")

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairseq_s2p.errors import InputError, located
 from fairseq_s2p.evaluation.tokens import normalized
 from fairseq_s2p.tables.readers import read_pairs, row_pair
-from fairseq_s2p.tables.records import PLAIN, Cell, Pair, Table, as_text, name_key
+from fairseq_s2p.tables.records import PLAIN, Cell, Pair, Table, as_table, as_text, name_key
 from fairseq_s2p.tables.rows import Row, read_rows
 
 
@@ -71,6 +71,15 @@ def column(row: Row, name: str) -> object:
     return next((value for key, value in row if name_key(key) == name), None)
 
 
+def as_pair(row: Row, where: str) -> Pair:
+    """`row_pair`, without its search for a layout where the row is plainly native."""
+    values = dict(row)
+    if not (isinstance(values.get("table"), list) and "text" in values):
+        return row_pair(row, where)
+    with located(where):
+        return Pair(as_table(values["table"]), as_text(values["text"], "the text"), where)
+
+
 def as_persona(value: object) -> str | None:
     name = as_text(value, "persona")
     return None if name in ("", PLAIN) else name
@@ -83,4 +92,4 @@ def _voiced_pairs(path: Path) -> Iterator[tuple[Pair, str | None]]:
     for where, row in read_rows(path):
         with located(where):
             persona = as_persona(column(row, "persona"))
-        yield row_pair([cell for cell in row if name_key(cell[0]) != "persona"], where), persona
+        yield as_pair([cell for cell in row if name_key(cell[0]) != "persona"], where), persona

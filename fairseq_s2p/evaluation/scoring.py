@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,7 @@ Measure = Callable[[System], Statistics]
 # The others download a model or need a Japanese or Korean analyser.
 BLEU_TOKENIZERS = ("13a", "zh", "none", "char", "intl")
 MAX_REFERENCES_CHECKED = 5_000
+NEED_FACT_CHECKS = {"facts", "invented", "joint"}
 
 
 def evaluate(
@@ -61,7 +63,7 @@ def evaluate(
     metric = bleu_metric(yardstick.language, yardstick.tokenized, lowercase, tokenize)
     known = _measures(metric, Perplexity(lm, yardstick))
     systems = [System(name, segments, yardstick) for name, segments in aligned.items()]
-    measured = [{key: _attempt(known[key], system) for key in keys} for system in systems]
+    measured = [_measure(system, {key: known[key] for key in keys}) for system in systems]
     results = [_scores(*pair, resamples) for pair in zip(systems, measured, strict=True)]
     if resamples:
         for result, found in zip(results[1:], measured[1:], strict=True):
@@ -105,6 +107,16 @@ def _measure_keys(measures: Iterable[str] | None) -> list[str]:
     if unknown := wanted.difference(TITLES):
         raise InputError(f"no measure is called {min(unknown)!r}; there are {', '.join(TITLES)}")
     return [key for key in TITLES if key in wanted]
+
+
+def _measure(system: System, measures: dict[str, Measure]) -> dict[str, Statistics | str]:
+    """Starts the fact checks, and runs the measures that wait for them last."""
+    if NEED_FACT_CHECKS.intersection(measures):
+        with suppress(NotComputable):  # each measure that needs them gives the reason
+            _ = system.pending_fact_checks
+    order = sorted(measures, key=lambda key: key in NEED_FACT_CHECKS)
+    found = {key: _attempt(measures[key], system) for key in order}
+    return {key: found[key] for key in measures}
 
 
 def _attempt(measure: Measure, system: System) -> Statistics | str:

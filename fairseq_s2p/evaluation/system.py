@@ -1,9 +1,11 @@
 """One system's texts, and what is found in each. Measures and the report share these findings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from fairseq_s2p.evaluation.alignment import Segment
+from fairseq_s2p.evaluation.fact_checks import FactCheck, check_facts
 from fairseq_s2p.evaluation.statistics import NotComputable
 from fairseq_s2p.evaluation.tokens import Ngram, lower_words, ngrams, units
 from fairseq_s2p.evaluation.yardstick import Yardstick
@@ -47,14 +49,21 @@ class System:
         return self.words
 
     @cached_property
-    def missing(self) -> list[list[Cell]]:
-        matcher = self.yardstick.matcher
-        return [matcher.missing(segment.table, segment.text) for segment in self.segments]
+    def pending_fact_checks(self) -> Iterator[FactCheck]:
+        texts = [(segment.table, segment.text) for segment in self.segments]
+        return check_facts(self.yardstick.matcher, texts)
 
     @cached_property
+    def fact_checks(self) -> list[FactCheck]:
+        return list(self.pending_fact_checks)
+
+    @property
+    def missing(self) -> list[list[Cell]]:
+        return [check.missing for check in self.fact_checks]
+
+    @property
     def invented(self) -> list[list[str]]:
-        matcher = self.yardstick.matcher
-        return [matcher.invented(segment.table, segment.text) for segment in self.segments]
+        return [check.invented for check in self.fact_checks]
 
     @cached_property
     def leaks(self) -> list[list[str]]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from fairseq_s2p.evaluation.judge import Judge
 
 # More references than this would only make learning from them slow.
-MAX_LEARNING_TEXTS = 20_000
+MAX_LEARNING_TEXTS = 5_000
 
 
 def spread(items: Sequence, count: int) -> list:
