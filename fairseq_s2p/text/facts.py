@@ -9,7 +9,7 @@ from fairseq_s2p.tables.records import Cell, Pair, Table
 from fairseq_s2p.text.language import Language
 from fairseq_s2p.text.learning import learn_lexicon
 from fairseq_s2p.text.lexicon import Lexicon
-from fairseq_s2p.text.reading import Expected, Fact, Reader, Statement, likeliest
+from fairseq_s2p.text.reading import Expected, Fact, Reader, Statement
 from fairseq_s2p.text.spellings import spellings
 from fairseq_s2p.text.tokens import NUMBER_END, is_number, token_spans, tokenize
 
@@ -113,11 +113,12 @@ class FactMatcher:
 
     def find(self, text: str) -> list[Mention]:
         """Every cell known from training that the text states, with no table to go by."""
+        tokens, statements = self._read((), text)
         spans = token_spans(text)
+        readings = (self._reader.likeliest(statement, tokens) for statement in statements)
         return [
             Mention(sense.cell, spans[start][0], spans[end - 1][1], sense.literal)
-            for start, end, _, others in self._read((), text)[1]
-            for sense in [likeliest(others)]
+            for start, end, sense in readings
         ]
 
     def stated_rate(self, field: str) -> float:

@@ -33,7 +33,9 @@ MIN_DISTINCTIVE_PRECISION = 0.85
 # How much more often a form is used where the value is not quoted than where it is.
 MIN_STAND_IN_RATIO = 2.0
 # A value shares a form if it uses it at least this often, relative to the form's chief value.
-MIN_RELATIVE_USE = 0.2
+MIN_RELATIVE_USE = 0.25
+# Values that use it this much do not get it, but do not count against its precision either.
+MIN_TOLERATED_USE = 0.15
 # A phrase shared by values that fill more of a field than this only names the field.
 MAX_SHARE_OF_FIELD = 0.65
 # A longer phrase is tried before a shorter one inside it if it is this share of the latter's uses.
@@ -51,6 +53,8 @@ class Example(NamedTuple):
     stated: dict[Cell, bool]
     # The tokens that do so.
     taken: set[int]
+    # For each token of another row's value, that value's start and end.
+    foreign: dict[int, tuple[int, int]]
 
 
 class _Usage(NamedTuple):
@@ -117,11 +121,16 @@ class _FormLearner:
         That drops words which only keep a form's company, as "atmosphere" does "kid friendly".
         """
         proposals = [proposal for usage in self._users for proposal in self._propose(usage)]
-        proposals.sort(key=lambda proposal: (-round(proposal.evidence, 6), proposal.usage))
+        proposals.sort(key=self._rank)
         by_field = defaultdict(list)
         for proposal in proposals:
             by_field[proposal.cells[0].field].append(proposal)
         return [form for p in proposals for form in self._accept(p, by_field[p.cells[0].field])]
+
+    def _rank(self, proposal: _Proposal) -> tuple[bool, float, int, _Usage]:
+        evidence, usage, cells = proposal
+        is_short = self._shortens(usage, cells)
+        return not is_short, -round(evidence, 6), len(usage.key), usage
 
     def _collect_phrases(self, unstated: dict[Cell, list[int]]) -> None:
         needed = {number for numbers in unstated.values() for number in numbers}
@@ -138,10 +147,14 @@ class _FormLearner:
 
     def _find_users(self) -> dict[_Usage, Bits]:
         index, users = PhraseIndex(self._phrases.values()), defaultdict(list)
-        for number, (tokens, _, taken) in enumerate(self._examples):
+        for number, (tokens, _, taken, foreign) in enumerate(self._examples):
             may_deny = self._claims or not NEGATORS.isdisjoint(tokens)
             for hit in index.find(tokens):
-                if not taken.isdisjoint(range(hit.start, hit.end)):
+                span, places = (hit.start, hit.end), range(hit.start, hit.end)
+                if not taken.isdisjoint(places):
+                    continue
+                # Another value may be a form whole, but a piece of it is a writer's mistake.
+                if foreign and any(foreign.get(place, span) != span for place in places):
                     continue
                 negated = may_deny and self._denied(tokens, hit, taken)
                 users[_Usage(hit.key, negated)].append(number)
@@ -162,18 +175,17 @@ class _FormLearner:
         for cell in self._candidates[usage.key]:
             if self._may_mean(usage, cell) and self._stands_in(usage, cell, users):
                 by_field[cell.field].append(cell)
-        groups = [self._sharers(cells, users) for cells in by_field.values()]
+        groups = [self._sharers(cells, users, MIN_TOLERATED_USE) for cells in by_field.values()]
         proposals = [_Proposal(self._evidence(usage, g, users), usage, g) for g in groups]
         if not proposals or not (best := max(proposals)).evidence:
             return []
         shared = set() if self._claims else {cell.value for cell in best.cells}
-        return [
-            proposal
-            for proposal in proposals
-            if proposal is best
-            or (proposal.evidence and shared & {cell.value for cell in proposal.cells})
-            or (proposal.evidence and self._shortens(usage, proposal.cells))
-        ]
+        kept = [best]
+        for proposal in proposals:
+            cells = [c for c in proposal.cells if c.value in shared or self._shortens(usage, [c])]
+            if proposal is not best and proposal.evidence and cells:
+                kept.append(proposal._replace(cells=cells))
+        return kept
 
     def _accept(self, proposal: _Proposal, rivals: list[_Proposal]) -> list[Form]:
         _, usage, cells = proposal
@@ -182,7 +194,6 @@ class _FormLearner:
             if self._is_usual_extension(longer, proposal):
                 forms += self._accept(longer, rivals)
         users = self._unexplained_users(proposal)
-        supports = {cell: self._support(cell, users) for cell in cells}
         if not any(self._stands_in(usage, cell, users) for cell in cells):
             return forms
         if not self._evidence(usage, cells, users):
@@ -191,8 +202,15 @@ class _FormLearner:
         phrase = " ".join(self._phrases[usage.key])
         distinctive = self._right(cells, users) >= MIN_DISTINCTIVE_PRECISION * users.bit_count()
         return forms + [
-            Form(cell, phrase, usage.negated, bool(usage.cue), distinctive, support)
-            for cell, support in supports.items()
+            Form(
+                cell,
+                phrase,
+                usage.negated,
+                bool(usage.cue),
+                distinctive,
+                self._support(cell, users),
+            )
+            for cell in self._sharers(cells, users, MIN_RELATIVE_USE)
         ]
 
     def _is_usual_extension(self, longer: _Proposal, shorter: _Proposal) -> bool:
@@ -202,6 +220,8 @@ class _FormLearner:
         uses = self._unexplained_users(shorter).bit_count()
         return (
             longer.cells == shorter.cells
+            and not shorter.usage.cue
+            and not self._shortens(shorter.usage, shorter.cells)
             and self._unexplained_users(longer).bit_count() > MIN_SHARE_OF_SHORTER * uses > 0
         )
 
@@ -240,11 +260,11 @@ class _FormLearner:
         use_beside_quote = max((users & quoting).bit_count() - 1, 0) / max(quoting.bit_count(), 1)
         return support / self._unstated[cell].bit_count() >= MIN_STAND_IN_RATIO * use_beside_quote
 
-    def _sharers(self, cells: list[Cell], users: Bits) -> list[Cell]:
+    def _sharers(self, cells: list[Cell], users: Bits, relative_use: float) -> list[Cell]:
         chief = max(cells, key=lambda cell: self._support(cell, users))
         if self._claims:
             return [chief]
-        least = MIN_RELATIVE_USE * self._use(chief, users)
+        least = relative_use * self._use(chief, users)
         return [cell for cell in cells if self._use(cell, users) >= least]
 
     def _shortens(self, usage: _Usage, cells: list[Cell]) -> bool:

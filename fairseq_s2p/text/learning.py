@@ -24,7 +24,7 @@ from fairseq_s2p.text.tokens import (
 )
 
 # Statistics come from a sample of this size, and from a few more pairs for each rare field.
-SAMPLE_PAIRS = 12_000
+SAMPLE_PAIRS = 25_000
 PAIRS_A_FIELD = 50
 MAX_KNOWN_VALUES = 50_000
 # Longer values are prose, which a model directory must not hold.
@@ -104,7 +104,7 @@ def _with_overlaps(lexicon: Lexicon, sample: list[_Quoted]) -> Lexicon:
                 nesting[cell.field] += -1 if any(alone) else 2
             for other, other_hits in quoted.hits.items():
                 if other.field != cell.field and other_hits == hits:
-                    said_once[cell.field, other.field] += 2 if len(hits) == 1 else -2
+                    said_once[cell.field, other.field] += 1 if len(hits) == 1 else -3
     twins = defaultdict(list)
     for (name, other_name), balance in sorted(said_once.items()):
         if balance > 0:
@@ -194,8 +194,10 @@ def _known_values(
 def _examples(lexicon: Lexicon, sample: list[_Quoted]) -> list[Example]:
     reader, examples = Reader(lexicon), []
     for table, tokens, *_ in sample:
-        example = Example(tokens, dict.fromkeys(table, False), set())
-        for start, end, own, _ in reader.read(reader.expect(table), tokens):
+        example = Example(tokens, dict.fromkeys(table, False), set(), {})
+        for start, end, own, others in reader.read(reader.expect(table), tokens):
+            if any(sense.literal for sense in others):
+                example.foreign.update(dict.fromkeys(range(start, end), (start, end)))
             if quotes := [sense for sense in own if not sense.is_claim]:
                 example.taken.update(range(start, end))
                 example.stated.update((s.cell, True) for s in quotes if s.cell in table)

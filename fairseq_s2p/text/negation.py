@@ -27,7 +27,8 @@ _FILLERS = _words(
     serve have offer come made from 是 太 很 算 够 那 么 有 含 在"""
 )
 # "Above average" is not "average".
-_COMPARISONS = ("above", "below", "higherthan", "lowerthan")
+_COMPARISONS = _words("above below over under than")
+_NORMS = _words("average normal standard moderate medium")
 _COPULAS = _words("is are was were : ?")
 _PERMISSIONS = _words(
     "allowed welcome welcomed permitted admitted accepted available included offered supported"
@@ -44,8 +45,7 @@ def denies_value(tokens: Sequence[str], start: int, floor: int = 0) -> bool:
     Nothing before `floor` is read.
     """
     place = start - 1
-    before = "".join(tokens[max(start - 2, floor) : start])
-    if before.endswith(_COMPARISONS):
+    if place >= floor and tokens[place] in _COMPARISONS and tokens[start] in _NORMS:
         return True
     while place >= floor and tokens[place] in _FILLERS:
         place -= 1

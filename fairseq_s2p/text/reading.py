@@ -80,7 +80,8 @@ class Reader:
         return cell.field, value_key(cell.value) if answer is None else answer
 
     def expect(self, table: Table) -> Expected:
-        cells, senses = defaultdict(list), defaultdict(list)
+        cells: defaultdict[Fact, list[Cell]] = defaultdict(list)
+        senses: defaultdict[str, list[Sense]] = defaultdict(list)
         for cell in dict.fromkeys(table):
             fact = self.fact(cell)
             cells[fact].append(cell)
@@ -117,6 +118,20 @@ class Reader:
                 statements.append(Statement(hit.start, hit.end, [], senses))
         inner = self._inner_statements(expected, tokens, hidden, statements) if hidden else []
         return sorted(statements + inner, key=lambda s: s.start) if inner else statements
+
+    def likeliest(self, statement: Statement, tokens: Sequence[str]) -> tuple[int, int, Sense]:
+        """The start, end and sense of the reading that assumes least, with no table to go by.
+
+        "Expensive" claims no amount, and "low rating" is the rating "low" if training has that.
+        """
+        start, end, _, senses = statement
+        best = max(senses, key=lambda s: (s.literal, not _has_number(s.cell), s.weight))
+        if not (best.literal or best.negated or best.is_claim):
+            for hit in self._index.find(tokens[start:end]):
+                for sense in self._senses[hit.key]:
+                    if sense.literal and sense.cell.field == best.cell.field:
+                        return start + hit.start, start + hit.end, sense
+        return start, end, best
 
     def _inner_statements(
         self,
@@ -212,16 +227,8 @@ class Reader:
         return [sense for sense in senses if sense.cell.field == field]
 
 
-def likeliest(senses: Sequence[Sense]) -> Sense:
-    """The best reading with no table to go by: "expensive" claims no particular amount."""
-    return max(
-        senses,
-        key=lambda sense: (
-            sense.literal,
-            not any(map(is_number, value_tokens(sense.cell.value))),
-            sense.weight,
-        ),
-    )
+def _has_number(cell: Cell) -> bool:
+    return any(map(is_number, value_tokens(cell.value)))
 
 
 def _claims_by_name(cell: Cell) -> list[Sense]:

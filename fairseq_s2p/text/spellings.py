@@ -51,7 +51,7 @@ def value_key(value: str) -> str:
 def spellings(value: str) -> dict[str, bool]:
     """The key of each way to write the value, and whether that is in the value's own words."""
     tokens, lowered = value_tokens(value), value.lower().replace("￥", "¥")
-    keys = {}
+    keys: dict[str, bool] = {}
     if any(map(str.isdigit, value)):
         keys |= {"".join(tokenize(amount)): False for amount in _amounts(lowered)}
         keys |= {"".join(tokenize(date)): True for date in _dates(lowered)}
