@@ -275,8 +275,9 @@ class _FormLearner:
 
     def _evidence(self, usage: _Usage, cells: list[Cell], users: Bits) -> float:
         """The log-likelihood ratio against chance that the users hold these cells; 0 if weak."""
-        held = sum(self._holders[cell].bit_count() for cell in cells)
-        if len(cells) > 1 and held > MAX_SHARE_OF_FIELD * self._field_sizes[cells[0].field]:
+        sharers = self._sharers(cells, users, MIN_RELATIVE_USE)
+        held = sum(self._holders[cell].bit_count() for cell in sharers)
+        if len(sharers) > 1 and held > MAX_SHARE_OF_FIELD * self._field_sizes[cells[0].field]:
             return 0.0
         size, is_short = len(self._examples), self._shortens(usage, cells)
         uses, right = users.bit_count(), self._right(cells, users)

@@ -1,6 +1,7 @@
 """The matcher against human references, on pairs that it did not learn from."""
 
 from fairseq_s2p.tables.readers import read_pairs, read_personas
+from fairseq_s2p.tables.records import as_table
 from fairseq_s2p.text.facts import FactMatcher
 
 
@@ -19,6 +20,9 @@ def test_restaurants(corpora):
     facts, invented = facts_and_invented(matcher, list(read_pairs(corpora / "e2e/devset.csv")))
     assert 89 < facts < 95
     assert 2 < invented < 7
+    table = as_table({"priceRange": "£20-25", "customer rating": "average"})
+    assert matcher.missing(table, "Its prices are average.") == [table[1]]
+    assert matcher.missing(table, "Its ratings are average.") == [table[0]]
 
     for sample in read_personas(corpora / "personalities/personas.jsonl")[::10]:
         table = tuple(mention.cell for mention in matcher.find(sample.text))
