@@ -10,6 +10,7 @@ Language = Literal["en", "zh"]
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _SPACED_WORD = re.compile(rf"[^\W\d_{HAN}]+")
+_CLAUSE_MARK = re.compile(r"(.)[.,](?= |$)")
 
 
 def count_han(text: str) -> int:
@@ -20,3 +21,9 @@ def detect_language(texts: Iterable[str]) -> Language:
     """Chinese when Han characters outnumber the words of other scripts."""
     balance = sum(count_han(text) - len(_SPACED_WORD.findall(text)) for text in texts)
     return "zh" if balance > 0 else "en"
+
+
+def is_tokenized(texts: Iterable[str]) -> bool:
+    """Whether most full stops and commas stand apart from their words, as in WikiBio."""
+    marks = [mark for text in texts for mark in _CLAUSE_MARK.findall(text)]
+    return 2 * marks.count(" ") > len(marks)

@@ -1,0 +1,45 @@
+"""s2p prepare"""
+
+import logging
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+logger = logging.getLogger(__name__)
+
+
+class LanguageChoice(StrEnum):
+    en = "en"
+    zh = "zh"
+
+
+def prepare(
+    train: Annotated[Path, Option(help="Tables with their texts.")],
+    personas: Annotated[Path, Option(help="Sentences by each persona, about anything.")],
+    out: Annotated[Path, Option(help="The data directory to make.")],
+    valid: Annotated[Path | None, Option(help="Default: tables held out of --train.")] = None,
+    test: Annotated[Path | None, Option(help="Tables for fairseq-generate.")] = None,
+    language: Annotated[
+        LanguageChoice | None,
+        Option(help="en is any language written with spaces. Default: found from the texts."),
+    ] = None,
+    seed: int = 1,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier --out.")] = False,
+) -> None:
+    """Tokenize and binarize a corpus for training."""
+    from fairseq_s2p.data.prepare import prepare
+
+    manifest = prepare(
+        train,
+        personas,
+        out,
+        valid,
+        test,
+        language=None if language is None else language.value,
+        seed=seed,
+        overwrite=overwrite,
+    )
+    rows = ", ".join(f"{size.rows:,} {name}" for name, size in manifest.splits.items())
+    logger.info(f"wrote {out} ({manifest.language}): {rows}")

@@ -1,0 +1,139 @@
+"""Every repair to fairseq, each under the fault that it cures. Importing this applies them."""
+
+import argparse
+import ast
+import functools
+import importlib
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq import checkpoint_utils, options, utils
+from fairseq.data import data_utils
+from fairseq.distributed import utils as distributed_utils
+from fairseq.file_io import PathManager
+
+from fairseq_s2p.errors import InputError
+from fairseq_s2p.tables.files import staged
+
+
+def _replaces(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Put the decorated function in place of `owner.name`; it gets the original first."""
+
+    def replace(repair: Callable[..., Any]) -> None:
+        original = getattr(owner, name)
+        patched = functools.partial(repair, original)
+        setattr(owner, name, functools.update_wrapper(patched, original))
+
+    return replace
+
+
+# The last batch is thrown away unless its size is a multiple of 8, so rows vanish silently.
+@_replaces(data_utils, "batch_by_size")
+def _keep_the_last_batch(original: Callable[..., Any], indices: Any, *args: Any, **kw: Any) -> Any:
+    indices = np.fromiter(indices, dtype=np.int64)
+    batches = list(original(indices, *args, **kw)) if len(indices) else []
+    batched = sum(map(len, batches))
+    return batches if batched == len(indices) else [*batches, indices[batched:]]
+
+
+# Safe loading refuses the Namespace and numpy meters that fairseq's checkpoints may hold.
+torch.serialization.add_safe_globals(
+    [
+        argparse.Namespace,
+        np.dtype,
+        np.float64().__reduce__()[0],  # type: ignore[list-item]
+        *(type(np.dtype(name)) for name in ("float32", "float64", "int32", "int64")),
+    ]
+)
+
+
+# A missing, cut-off or unsafe checkpoint ends in a traceback that advises unsafe loading.
+@_replaces(checkpoint_utils, "load_checkpoint_to_cpu")
+def _explain_bad_checkpoints(original: Callable[..., Any], path: str, *args: Any, **kw: Any) -> Any:
+    try:
+        return original(path, *args, **kw)
+    except (FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # torch's readers raise many kinds
+        if "Unsupported global" in str(error):
+            raise InputError(f"{path}: refused, because loading it would run code") from None
+        raise InputError(f"{path}: this checkpoint is cut off or damaged") from error
+
+
+# Option strings, which may come from a checkpoint, are passed to eval. The name in fairseq's
+# module hides the built-in there.
+utils.eval = ast.literal_eval
+
+
+# checkpoint_last.pt is a plain copy, so a kill can leave half of it and no way to resume.
+@_replaces(PathManager, "copy")
+def _copy_whole(_: Callable[..., Any], source: str, target: str, overwrite: bool = False) -> bool:
+    with staged(Path(target)) as draft:
+        shutil.copyfile(source, draft)
+    return True
+
+
+@_replaces(options, "parse_args_and_arch")
+def _correct_options(original: Callable[..., Any], *args: Any, **kw: Any) -> Any:
+    parsed = original(*args, **kw)
+    _correct(parsed[0] if isinstance(parsed, tuple) else parsed)
+    return parsed
+
+
+def _correct(args: argparse.Namespace) -> None:
+    # --bf16 switches on --tpu.
+    if getattr(args, "bf16", False) and "--tpu" not in sys.argv:
+        args.tpu = False
+    if not hasattr(args, "load_checkpoint_on_all_dp_ranks") or not hasattr(args, "cpu"):
+        return
+    # Safe loading refuses the checkpoint that rank 0 broadcasts on resumption.
+    args.load_checkpoint_on_all_dp_ranks = True
+    # torchrun silently starts separate trainings on the CPU, and NCCL needs GPUs.
+    if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
+        args.distributed_world_size = int(os.environ["WORLD_SIZE"])
+        if args.cpu or not torch.cuda.is_available():
+            args.distributed_backend, args.ddp_backend = "gloo", "legacy_ddp"
+
+
+# Under torchrun, the rank is divided by the number of GPUs, which may be zero.
+@_replaces(distributed_utils, "_infer_torch_distributed_launch_init")
+def _allow_no_gpu(original: Callable[..., Any], cfg: Any) -> None:
+    if torch.cuda.device_count():
+        original(cfg)
+        return
+    cfg.distributed_init_method = "env://"
+    cfg.distributed_rank = int(os.environ["RANK"])
+    cfg.distributed_world_size = int(os.environ["WORLD_SIZE"])
+    cfg.distributed_no_spawn = True
+
+
+# Once this package is imported, --user-dir registers nothing or calls it "not globally unique".
+@_replaces(utils, "import_user_module")
+def _import_the_plugin(original: Callable[..., Any], args: Any) -> None:
+    if Path(getattr(args, "user_dir", None) or "").name == __package__:
+        importlib.import_module(f"{__package__}.plugin")
+    else:
+        original(args)
+
+
+# fairseq's commands answer a user's mistake with a traceback.
+@_replaces(sys, "excepthook")
+def _print_mistakes_plainly(
+    original: Callable[..., Any],
+    kind: type[BaseException],
+    error: BaseException,
+    traceback: TracebackType | None,
+) -> None:
+    command = Path(sys.argv[0])
+    is_fairseq_command = command.name.startswith("fairseq-") or command.parent.name == "fairseq_cli"
+    if is_fairseq_command and isinstance(error, InputError | OSError):
+        print(f"error: {error}", file=sys.stderr)
+    else:
+        original(kind, error, traceback)

@@ -1,0 +1,114 @@
+"""Tables to token ids and back."""
+
+import difflib
+import functools
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from fairseq_s2p.data.manifest import FACTS_FILE, TOKENIZER_FILE, Manifest
+from fairseq_s2p.errors import InputError
+from fairseq_s2p.tables.records import Cell, Table, name_key
+from fairseq_s2p.text.facts import FactMatcher
+from fairseq_s2p.text.subwords import CELL, EOS, HABIT, VALUE, Subwords
+
+logger = logging.getLogger(__name__)
+
+# Under the model's 1,024 positions, with room for habits and swapped values.
+MAX_TOKENS = 900
+# Beyond this, cells that a text need not state are left out, least often stated first.
+TABLE_BUDGET = 160
+MAX_FIELD_WARNINGS = 5
+
+
+class TableCodec:
+    def __init__(self, subwords: Subwords, matcher: FactMatcher, fields: Sequence[str]) -> None:
+        self.subwords = subwords
+        self.matcher = matcher
+        self._rank = {field: rank for rank, field in enumerate(fields)}
+        self._spelling = {name_key(field): field for field in reversed(fields)}
+        self._encode = functools.lru_cache(maxsize=100_000)(subwords.encode)
+        self._reported: set[str] = set()
+
+    @classmethod
+    def load(cls, directory: Path, manifest: Manifest) -> "TableCodec":
+        subwords = Subwords.load(directory / TOKENIZER_FILE, manifest.language)
+        return cls(subwords, FactMatcher.load(directory / FACTS_FILE), manifest.fields)
+
+    def respell(self, table: Table) -> Table:
+        """The same cells, with field names as training spelled them."""
+        return tuple(
+            cell
+            if cell.field in self._rank
+            else Cell(self._spelling.get(name_key(cell.field), cell.field), cell.value)
+            for cell in table
+        )
+
+    def arrange(self, table: Table) -> Table:
+        """The cells that the encoder reads, in an order that the columns' order does not change."""
+        table = self.respell(table)
+        cells = [cell for cell in dict.fromkeys(table) if cell.field in self._rank]
+        if not cells:
+            known = ", ".join(list(self._rank)[:20])
+            raise InputError(f"the model knows none of this table's fields; it knows {known}")
+        self._report_unknown_fields(table)
+        if sum(map(self._cost, cells)) > TABLE_BUDGET:
+            cells = self._most_often_stated(cells)
+        return tuple(sorted(cells, key=lambda cell: self._rank[cell.field]))
+
+    def encode(self, cells: Table, habits: Iterable[str] = ()) -> list[int]:
+        """`cells` come from `arrange`."""
+        ids = []
+        for cell in cells:
+            ids += [CELL, *self._encode(cell.field), VALUE, *self.value_ids(cell)]
+        for habit in habits:
+            ids += [HABIT, VALUE, *self._encode(habit)]
+        return [*ids, EOS]
+
+    def value_ids(self, cell: Cell) -> list[int]:
+        return self._encode(cell.value)
+
+    def decode(self, ids: Sequence[int]) -> tuple[Table, list[str]]:
+        """The cells and the habits that `encode` was given."""
+        starts = [index for index, id_ in enumerate(ids) if id_ in (CELL, HABIT)]
+        cells, habits = [], []
+        for start, end in zip(starts, [*starts[1:], len(ids)], strict=False):
+            middle = ids.index(VALUE, start)
+            value = self.subwords.decode(ids[middle:end])
+            if ids[start] == CELL:
+                cells.append(Cell(self.subwords.decode(ids[start:middle]), value))
+            else:
+                habits.append(value)
+        return tuple(cells), habits
+
+    def _cost(self, cell: Cell) -> int:
+        return 2 + len(self._encode(cell.field)) + len(self._encode(cell.value))
+
+    def _most_often_stated(self, cells: list[Cell]) -> list[Cell]:
+        due = set(self.matcher.due(tuple(cells)))
+        ranked = sorted(cells, key=lambda cell: -self.matcher.stated_rate(cell.field))
+        chosen = due or {ranked[0]}
+        used = sum(map(self._cost, chosen))
+        if used > MAX_TOKENS:
+            raise InputError(
+                f"the cells that a text must state take {used:,} tokens; the limit is {MAX_TOKENS}"
+            )
+        for cell in ranked:
+            if cell not in chosen and used + self._cost(cell) <= TABLE_BUDGET:
+                chosen.add(cell)
+                used += self._cost(cell)
+        return [cell for cell in cells if cell in chosen]
+
+    def _report_unknown_fields(self, table: Table) -> None:
+        for field, _ in table:
+            if field in self._rank or field in self._reported:
+                continue
+            if len(self._reported) < MAX_FIELD_WARNINGS:
+                nearest = difflib.get_close_matches(field, list(self._rank), n=1, cutoff=0)[0]
+                logger.warning(
+                    f"training had no field {field!r} (the nearest is {nearest!r}), "
+                    "so texts cannot state it"
+                )
+            elif len(self._reported) == MAX_FIELD_WARNINGS:
+                logger.warning("more fields are unknown; `missing` lists their cells")
+            self._reported.add(field)

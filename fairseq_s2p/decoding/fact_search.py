@@ -1,0 +1,104 @@
+"""A search that keeps the table's facts, around any of fairseq's strategies."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.search import BeamSearch, Search
+from torch import Tensor
+
+from fairseq_s2p.data.codec import TableCodec
+from fairseq_s2p.decoding.loops import LoopFinder
+from fairseq_s2p.decoding.row_facts import RowFacts
+from fairseq_s2p.tables.records import Table
+from fairseq_s2p.text.subwords import EOS
+
+Candidates = tuple[Tensor, Tensor, Tensor]  # scores, tokens and beams, each rows x candidates
+
+# In nats. The pull is enough to choose among likely words, and not to break a sentence.
+INVENTION_PENALTY = 12.0
+PULL_TO_UNSAID = 3.0
+MAX_ROUNDS = 6
+
+
+class FactSearch(Search):
+    """No text ends while a due cell is unsaid, and none loops.
+
+    When `strict`, it also draws the text to unsaid values and checks every candidate for one that
+    the table lacks. That is slow, so the generator asks for it only where a first search failed.
+    """
+
+    def __init__(self, strategy: Search, dictionary: Dictionary, codec: TableCodec) -> None:
+        super().__init__(dictionary)
+        self.strategy = strategy
+        self.codec = codec
+        self._find_loops = LoopFinder(codec.subwords)
+
+    def begin(self, tables: Sequence[Table], max_len: int, strict: bool) -> None:
+        self._rows = [RowFacts(table, self.codec) for table in tables]
+        # For each row, the texts that were not let end and their running scores, as a last resort.
+        self.refused: list[list[tuple[Tensor, Tensor]]] = [[] for _ in tables]
+        self._max_len = max_len
+        self._strict = strict
+
+    def step(
+        self,
+        step: int,
+        lprobs: Tensor,
+        scores: Tensor,
+        prev_output_tokens: Tensor,
+        original_batch_idxs: Tensor,
+    ) -> Candidates:
+        def candidates() -> Candidates:
+            own = lprobs if isinstance(self.strategy, BeamSearch) else lprobs.clone()
+            return self.strategy.step(step, own, scores, prev_output_tokens, original_batch_idxs)
+
+        if step >= self._max_len:
+            return candidates()
+        numbers, beam_size = original_batch_idxs.tolist(), lprobs.size(1)
+        rows = [self._rows[number] for number in numbers for _ in range(beam_size)]
+        by_beam, written = lprobs.view(len(rows), -1), prev_output_tokens[:, 1:].tolist()
+        for beam, token in self._find_loops(prev_output_tokens):
+            if not rows[beam].goes_on_copying(written[beam], token):
+                by_beam[beam, token] = -math.inf
+        if self._strict:
+            for row, ids, next_lprobs in zip(rows, written, by_beam, strict=True):
+                _pull_to_unsaid(row, ids, next_lprobs)
+
+        checked: set[tuple[int, int]] = set()
+        rounds = 0
+        while True:
+            found = totals, tokens, beams = candidates()
+            suspect = totals.isfinite() & ((tokens == EOS) | (self._strict and rounds < MAX_ROUNDS))
+            suspect_beams = suspect.nonzero()[:, 0] * beam_size + beams[suspect]
+            moves = set(zip(suspect_beams.tolist(), tokens[suspect].tolist(), strict=True))
+            changed = False
+            for beam, token in sorted(moves - checked):
+                if token == EOS and not rows[beam].may_end(written[beam]):
+                    self._refuse(
+                        numbers[beam // beam_size],
+                        written[beam],
+                        scores.flatten(0, 1)[beam],
+                        by_beam[beam],
+                    )
+                    changed = True
+                elif token != EOS and rows[beam].invents(written[beam], token):
+                    by_beam[beam, token] -= INVENTION_PENALTY
+                    changed = True
+            if not changed:
+                return found
+            checked |= moves
+            rounds += 1
+
+    def _refuse(self, row: int, written: list[int], running: Tensor, lprobs: Tensor) -> None:
+        total = running[-1:].sum(dim=0, keepdim=True) + lprobs[EOS]
+        tokens = torch.tensor([*written, EOS], device=running.device)
+        self.refused[row].append((tokens, torch.cat([running, total])))
+        lprobs[EOS] = -math.inf
+
+
+def _pull_to_unsaid(row: RowFacts, written: list[int], lprobs: Tensor) -> None:
+    """Never above certainty, so that beginning a value again and again earns nothing."""
+    for token, done in dict(row.next_tokens(written)).items():
+        lprobs[token] = (lprobs[token] + PULL_TO_UNSAID * (1 + done)).clamp(max=0)

@@ -1,0 +1,60 @@
+"""What a model directory keeps of each persona: its habits, in the sets that they come in."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fairseq_s2p.errors import InputError
+
+DRAWS = 6
+
+
+class Plan(NamedTuple):
+    """The habits of one voiced triple, and the fields of its table."""
+
+    fields: list[str]
+    habits: list[str]
+
+
+@dataclass(frozen=True)
+class Repertoire:
+    plans: list[Plan] = field(default_factory=list)
+
+    @property
+    def habits(self) -> dict[str, float]:
+        """The share of texts that use each habit, commonest first."""
+        uses = Counter(habit for plan in self.plans for habit in {*map(str.lower, plan.habits)})
+        ranked = sorted(uses, key=lambda habit: (-uses[habit], habit))
+        return {habit: uses[habit] / len(self.plans) for habit in ranked}
+
+    def draw(self, fields: Set[str], seed: Sequence[int], strength: float) -> list[str]:
+        """The habits for one text. A higher strength keeps those of a lower one, and adds more."""
+        if not self.plans:
+            return []
+        rng = np.random.default_rng(seed)
+        # A habit may need a field to hang on, so a plan for a like table is safest.
+        plan = min(
+            (self.plans[index] for index in rng.integers(len(self.plans), size=DRAWS)),
+            key=lambda plan: 3 * len({*plan.fields} - fields) + len(fields - {*plan.fields}),
+        )
+        return [habit for habit in plan.habits if rng.random() < strength]
+
+
+def save_repertoires(path: Path, repertoires: dict[str, Repertoire]) -> None:
+    saved = {persona: {"plans": repertoire.plans} for persona, repertoire in repertoires.items()}
+    path.write_text(json.dumps(saved, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def load_repertoires(path: Path) -> dict[str, Repertoire]:
+    try:
+        return {
+            persona: Repertoire([Plan(*plan) for plan in saved["plans"]])
+            for persona, saved in json.loads(path.read_bytes()).items()
+        }
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise InputError(f"{path}: this file is damaged") from None

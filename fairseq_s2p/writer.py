@@ -1,0 +1,146 @@
+"""Generation from Python. `s2p generate` is this, and fairseq-generate runs the same task."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from fairseq import checkpoint_utils
+
+import fairseq_s2p.plugin  # noqa: F401
+from fairseq_s2p.data.manifest import CHECKPOINT_FILE
+from fairseq_s2p.data.splits import pad_rows
+from fairseq_s2p.decoding.voicing import VoiceRequest, label_of
+from fairseq_s2p.errors import InputError, located
+from fairseq_s2p.models.s2p_cpd import S2PModel
+from fairseq_s2p.tables.readers import row_pair
+from fairseq_s2p.tables.records import EVERY_PERSONA, Pair
+from fairseq_s2p.tables.writers import Output
+from fairseq_s2p.tasks.config import PersonaTaskConfig
+from fairseq_s2p.tasks.persona_table2text import PersonaTask
+
+TableLike = Mapping[str, Any] | Sequence[Sequence[Any]] | Pair
+
+BEAM = 5
+MAX_NBEST = 50
+# Rows are read this many at a time, so memory does not grow with the file.
+CHUNK_ROWS = 2_048
+BATCH_ROWS = 64
+
+
+class Writer:
+    """A trained model, ready to write. One Writer serves one thread at a time."""
+
+    def __init__(self, task: PersonaTask, model: S2PModel) -> None:
+        self._task = task
+        self._model = model
+
+    @classmethod
+    def load(
+        cls,
+        model: str | PathLike[str],
+        *,
+        precision: str = "auto",
+        device: str | None = None,
+        fact_search: bool = True,
+    ) -> "Writer":
+        """`model` is a directory from `s2p train`. It runs on a GPU if there is one."""
+        directory = Path(model)
+        task = PersonaTask(
+            PersonaTaskConfig(
+                data=str(directory), seed=1, precision=precision, no_fact_search=not fact_search
+            )
+        )
+        checkpoint = directory / CHECKPOINT_FILE
+        if not checkpoint.is_file():
+            raise InputError(f"{directory} has no {CHECKPOINT_FILE}; `s2p train` makes a model")
+        (network,), _ = checkpoint_utils.load_model_ensemble([str(checkpoint)], task=task)
+        use_gpu = torch.cuda.is_available() and precision != "int8"
+        return cls(task, network.eval().to(device or ("cuda" if use_gpu else "cpu")))
+
+    @property
+    def personas(self) -> list[str]:
+        return list(self._task.personas)
+
+    def write(
+        self, tables: Iterable[TableLike], persona: str | None = None, **options: Any
+    ) -> list[str]:
+        """One text for each table, in order. Takes the options of `outputs`."""
+        return [output.text for output in self.outputs(tables, persona, **options)]
+
+    def outputs(
+        self,
+        tables: Iterable[TableLike],
+        persona: str | None = None,
+        *,
+        strength: float = 1.0,
+        nbest: int = 1,
+        seed: int = 1,
+        persona_text: str | None = None,
+        sex: str | None = None,
+        age: int | None = None,
+    ) -> Iterator[Output]:
+        """Texts with their missing and invented facts: by row, then persona, then rank.
+
+        `persona` is a name, "all", or None for the plain voice. `persona_text`, with `sex` and
+        `age`, takes the voice from one profile instead.
+        """
+        if isinstance(tables, Mapping | str):
+            raise InputError("give a list of tables, even for one table")
+        if not 1 <= nbest <= MAX_NBEST:
+            raise InputError(f"--nbest runs from 1 to {MAX_NBEST}, not {nbest}")
+        request = VoiceRequest(persona, persona_text, sex, age, strength, seed)
+        requests = [replace(request, persona=name) for name in self._names(persona)]
+        search = SimpleNamespace(beam=max(BEAM, nbest), nbest=nbest)
+        return self._stream(tables, requests, self._task.build_generator([self._model], search))
+
+    def _names(self, persona: str | None) -> list[str | None]:
+        if persona is not None and persona.casefold() == EVERY_PERSONA:
+            return [*self.personas]
+        return [[None, *self.personas][label_of(persona, self.personas)]]
+
+    def _stream(
+        self, tables: Iterable[TableLike], requests: list[VoiceRequest], generator: Any
+    ) -> Iterator[Output]:
+        codec = self._task.codec
+        pairs = ((row, _as_pair(table, row)) for row, table in enumerate(tables))
+        while chunk := list(itertools.islice(pairs, CHUNK_ROWS)):
+            sources = []
+            for _, pair in chunk:
+                with located(pair.where):
+                    sources.append(tuple(codec.encode(codec.arrange(pair.table))))
+            texts = [self._texts(sources, request, generator) for request in requests]
+            for (row, pair), source in zip(chunk, sources, strict=True):
+                table = codec.respell(pair.table)
+                as_given = dict(zip(table, pair.table, strict=True))
+                for request, by_source in zip(requests, texts, strict=True):
+                    for text in by_source[source]:
+                        missing = [as_given[cell] for cell in codec.matcher.missing(table, text)]
+                        invented = codec.matcher.invented(table, text)
+                        yield Output(row, pair.table, request.persona, text, missing, invented)
+
+    def _texts(
+        self, sources: list[tuple[int, ...]], request: VoiceRequest, generator: Any
+    ) -> dict[tuple[int, ...], list[str]]:
+        by_length = sorted(dict.fromkeys(sources), key=len)
+        texts = {}
+        for start in range(0, len(by_length), BATCH_ROWS):
+            batch = by_length[start : start + BATCH_ROWS]
+            tokens = pad_rows(batch).to(self._model.encoder.priors.device)
+            found = self._task.inference_step(
+                generator, [self._model], {"net_input": {"src_tokens": tokens}}, request=request
+            )
+            for source, hypotheses in zip(batch, found, strict=True):
+                texts[source] = [each["text"] for each in hypotheses[: generator.nbest]]
+        return texts
+
+
+def _as_pair(table: TableLike, row: int) -> Pair:
+    if isinstance(table, Pair):
+        return table
+    cells = list(table.items()) if isinstance(table, Mapping) else [("table", table)]
+    return row_pair(cells, f"table {row}")
