@@ -110,7 +110,7 @@ SUITES = (
 
 
 def prepare(pairs: Path, personas: Path, data: Path) -> None:
-    command = ["prepare", "--train", pairs, "--personas", personas, "--out", data]
+    command: list[str | Path] = ["prepare", "--train", pairs, "--personas", personas, "--out", data]
     subprocess.run([Path(sys.executable).with_name("s2p"), *command], check=True)
 
 

@@ -1,6 +1,5 @@
 """s2p evaluate"""
 
-import json
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -87,6 +86,6 @@ def evaluate(
 
         write_report(evaluation, report)
     if as_json:
-        print(json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2))
+        terminal.print_json(evaluation.to_dict())
     else:
         terminal.print_grids(layout.score_grids(evaluation), layout.notes(evaluation))

@@ -1,6 +1,5 @@
 """s2p ratings export, s2p ratings score"""
 
-import json
 import logging
 from dataclasses import asdict
 from pathlib import Path
@@ -66,6 +65,6 @@ def score(
 
     comparisons = ratings.score_sheets(key, sheets)
     if as_json:
-        print(json.dumps(list(map(asdict, comparisons)), ensure_ascii=False, indent=2))
+        terminal.print_json(list(map(asdict, comparisons)))
     else:
         terminal.print_grids([layout.ratings_grid(comparisons)], layout.ratings_notes(comparisons))

@@ -18,7 +18,8 @@ TEXT_COLUMNS = {text_column for _, text_column, _ in LAYOUTS}
 
 _LOG_LINE = re.compile(r"([SHD])-(\d{1,9})\t(.*)")
 _LOG_HYPOTHESIS = re.compile(r"[HD]-\d+\t")
-_LOG_PERSONA = re.compile(r"\| fairseq_s2p\S* \| persona: (.+)")
+# In fairseq's format for log records, or in Python's default one.
+_LOG_PERSONA = re.compile(r"[ :]fairseq_s2p[\w.]*(?: \| |:)persona: (.+)")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 
 

@@ -1,5 +1,8 @@
-"""Grids and notes on standard output."""
+"""Grids, notes and JSON on standard output."""
 
+import io
+import json
+import sys
 from collections.abc import Iterable, Mapping
 
 from rich import box
@@ -13,7 +16,13 @@ from fairseq_s2p.evaluation.layout import Grid
 UNLIMITED_WIDTH = 10_000
 
 
+def print_json(document: object) -> None:
+    _write_utf8()
+    print(json.dumps(document, ensure_ascii=False, indent=2))
+
+
 def print_grids(grids: Iterable[Grid], notes: Mapping[str, list[tuple[str, str]]]) -> None:
+    _write_utf8()
     console = Console(width=UNLIMITED_WIDTH, markup=False, highlight=False, emoji=False)
     for grid in grids:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -35,6 +44,12 @@ def print_grids(grids: Iterable[Grid], notes: Mapping[str, list[tuple[str, str]]
         console.print(heading, style="bold")
         for title, note in lines:
             console.print(f"  {title}: {note}")
+
+
+def _write_utf8() -> None:
+    """An ASCII locale or a Windows code page has no room for a Chinese persona's name."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def _figure(cell: tuple[str, str], detail_width: int) -> Text:

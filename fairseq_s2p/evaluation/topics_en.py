@@ -13,6 +13,7 @@ DETERMINERS = {"a", "an", "the", "my", "thy", "your", "his", "its", "our", "thei
 INVOCATIONS = {"o", "oh", "my"}
 MAX_ADDRESS_WORDS = 4
 SENTENCE_ENDS = set(".!?:;\"'“")
+OPEN_ENDED = 1.5  # words used only once, for each plain text; a name alone would give 1
 RARE_SHARE = 0.02  # of a persona's sentences
 NOMINAL_SHARE = 0.1  # of a word's uses follow a determiner
 NOUN_SHARE = 0.5  # of a word's uses head a noun phrase
@@ -25,7 +26,14 @@ class EnglishTopics:
     def __init__(self, samples: Sequence[PersonaSample], plain: Sequence[list[str]]):
         cased = [words(normalized(sample.text), "en") for sample in samples]
         lowered = [[word.lower() for word in text] for text in cased]
-        self._plain = {word for text in plain for word in text}
+        plain_uses = Counter(word for text in plain for word in text)
+        self._plain = set(plain_uses)
+        self._said = {word for text in lowered for word in text}
+        # Where plain texts keep bringing new words, a new word is no sign of a persona.
+        once = sum(count == 1 and word.isalpha() for word, count in plain_uses.items())
+        self._is_open_ended = once > OPEN_ENDED * len(plain)
+        if self._is_open_ended:
+            self.leak_signature += "|words:the judge's only"
 
         capitals = Counter(word for text in cased for word in _capitalized(text))
         lower_case = Counter(word for text in cased for word in text if word.islower())
@@ -63,6 +71,8 @@ class EnglishTopics:
     def leaks(self, table: Table, text: str) -> list[str]:
         lowered = _unaddressed(lower_words(text, "en"))
         foreign = {word for word in set(lowered) - self._plain if word[0].isalpha()}
+        if self._is_open_ended:
+            foreign &= self._said
         given = set(lower_words(table_text(table), "en")) if foreign else set()
         foreign = {word for word in foreign - given if word.removesuffix("'s") not in given}
         if not foreign:

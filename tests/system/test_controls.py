@@ -153,15 +153,18 @@ def test_a_word_list_fools_the_judge_and_fails_bleu_and_ppl(scores):
     assert found["ppl"] > 2 * voiced["ppl"]
 
 
-# The bounds are the table of docs/evaluation.md, with three points to spare.
 @pytest.mark.parametrize(
-    ("suite", "control", "expected"),
+    ("folder", "test", "control", "expected"),
     [
-        (0, "references", {"voice": 99, "facts": 100, "leak": 0, "catchphrase": 54, "joint": 98}),
-        (3, "references", {"voice": 20, "leak": 2, "catchphrase": 1}),
+        ("personalities", "personalities/gold.jsonl", "references", {"voice": 99, "loop": 1}),
+        ("voices", "e2e/testset_w_refs.csv", "real persona text", {"voice": 93, "catchphrase": 11}),
+        ("zh_personas", "adgen/dev.json", "real persona text", {"voice": 55}),
     ],
 )
-def test_controls_on_real_corpora(suite, control, expected, corpora, tmp_path):
-    found = controls.score_suite(controls.SUITES[suite], corpora, tmp_path, list(expected))
-    [system] = (system for system in found.systems if system.name == control)
-    assert {key: system.scores[key].value for key in expected} == pytest.approx(expected, abs=3)
+def test_the_documented_controls_on_real_corpora(
+    folder, test, control, expected, corpora, tmp_path
+):
+    personas, judge = corpora / folder / "personas.jsonl", corpora / folder / "judge.jsonl"
+    files = controls.write_controls([control], corpora / test, personas, {}, tmp_path)
+    found = evaluate(files, corpora / test, judge=judge, measures=expected, resamples=0)
+    assert {key: found[key].value for key in expected} == pytest.approx(expected, abs=3)

@@ -104,7 +104,7 @@ def test_personas_come_from_the_log_or_the_option(read):
     assert [item.persona for item in read(run + PERSONA_LINE.format("old salt"))] == [
         "old salt"
     ] * 2
-    both = read(PERSONA_LINE.format("a") + run + PERSONA_LINE.format("b") + run)
+    both = read(PERSONA_LINE.format("a") + run + "INFO:fairseq_s2p.tasks.x:persona: b\n" + run)
     assert [item.persona for item in both] == ["a", "b", "a", "b"]
     assert [item.persona for item in read("k\no\n", persona="c")] == ["c", "c"]
     with pytest.raises(InputError, match="the text is in 'a', not in 'c'"):

@@ -31,9 +31,9 @@ PLAIN = {
 TABLE = as_table({"name": "Blue Kestrel", "风格": "冠军同款"})
 
 
-def learned(language):
+def learned(language, copies=2):
     samples = [PersonaSample(name, text) for name, said in SAID[language].items() for text in said]
-    plain = [lower_words(text, language) for text in PLAIN[language]]
+    plain = [lower_words(text, language) for text in PLAIN[language] * copies]
     return samples, plain, learn_topics(samples, plain, language)
 
 
@@ -56,6 +56,11 @@ def learned(language):
 )
 def test_leaks(language, text, leaks):
     assert learned(language)[2].leaks(TABLE, text) == leaks
+
+
+def test_in_an_open_ended_corpus_only_the_personas_own_words_leak():
+    topics = learned("en", copies=1)[2]
+    assert topics.leaks(TABLE, "The camel perished near Jericho, by thy sword.") == ["sword"]
 
 
 @pytest.mark.parametrize(
