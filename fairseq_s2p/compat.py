@@ -4,6 +4,7 @@ import argparse
 import ast
 import functools
 import importlib
+import logging
 import os
 import shutil
 import sys
@@ -62,7 +63,7 @@ def _explain_bad_checkpoints(original: Callable[..., Any], path: str, *args: Any
     except (FileNotFoundError, PermissionError, MemoryError):
         raise
     except Exception as error:  # torch's readers raise many kinds
-        if "Unsupported global" in str(error):
+        if "GLOBAL" in str(error):
             raise InputError(f"{path}: refused, because loading it would run code") from None
         raise InputError(f"{path}: this checkpoint is cut off or damaged") from error
 
@@ -123,6 +124,22 @@ def _import_the_plugin(original: Callable[..., Any], args: Any) -> None:
         original(args)
 
 
+def _fairseq_command() -> str | None:
+    """Which of fairseq's commands this process is, if any."""
+    program = Path(sys.argv[0] if sys.argv else "")
+    if program.name.startswith("fairseq-") or program.parent.name == "fairseq_cli":
+        return program.stem.removeprefix("fairseq-")
+    return None
+
+
+# Importing fairseq sends all logging, down to DEBUG, to standard error, and so disarms
+# fairseq-generate's own logging.basicConfig. import_hook.py cures this when it comes first.
+if _fairseq_command() and logging.root.level == logging.DEBUG and "LOGLEVEL" not in os.environ:
+    logging.root.setLevel(logging.INFO)
+    if _fairseq_command() == "generate":
+        logging.root.handlers.clear()
+
+
 # fairseq's commands answer a user's mistake with a traceback.
 @_replaces(sys, "excepthook")
 def _print_mistakes_plainly(
@@ -131,9 +148,7 @@ def _print_mistakes_plainly(
     error: BaseException,
     traceback: TracebackType | None,
 ) -> None:
-    command = Path(sys.argv[0])
-    is_fairseq_command = command.name.startswith("fairseq-") or command.parent.name == "fairseq_cli"
-    if is_fairseq_command and isinstance(error, InputError | OSError):
+    if _fairseq_command() and isinstance(error, InputError | OSError):
         print(f"error: {error}", file=sys.stderr)
     else:
         original(kind, error, traceback)

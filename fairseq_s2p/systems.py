@@ -13,7 +13,7 @@ class System:
 
 DEFAULT_SYSTEM = "s2p"
 SYSTEMS = {
-    "s2p": System(voiced=True, plain_share=0.4),
+    "s2p": System(voiced=True, plain_share=0.5),
     "s2p-paper": System(voiced=False, plain_share=0.0),
 }
 

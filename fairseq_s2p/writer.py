@@ -18,7 +18,7 @@ from fairseq_s2p.decoding.voicing import VoiceRequest, label_of
 from fairseq_s2p.errors import InputError, located
 from fairseq_s2p.models.s2p_cpd import S2PModel
 from fairseq_s2p.tables.readers import row_pair
-from fairseq_s2p.tables.records import EVERY_PERSONA, Pair
+from fairseq_s2p.tables.records import EVERY_PERSONA, Pair, as_table
 from fairseq_s2p.tables.writers import Output
 from fairseq_s2p.tasks.config import PersonaTaskConfig
 from fairseq_s2p.tasks.persona_table2text import PersonaTask
@@ -142,5 +142,8 @@ class Writer:
 def _as_pair(table: TableLike, row: int) -> Pair:
     if isinstance(table, Pair):
         return table
-    cells = list(table.items()) if isinstance(table, Mapping) else [("table", table)]
-    return row_pair(cells, f"table {row}")
+    where = f"table {row}"
+    if isinstance(table, Mapping):
+        return row_pair([(str(name), value) for name, value in table.items()], where)
+    with located(where):
+        return Pair(as_table(table), where=where)

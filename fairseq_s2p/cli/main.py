@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fairseq_s2p.cli import evaluate, generate, prepare, ratings, train
+from fairseq_s2p.cli import evaluate, generate, personas, prepare, ratings, train
 from fairseq_s2p.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (prepare.prepare, train.train, generate.generate, evaluate.evaluate, train.flags):
+for command in (
+    prepare.prepare,
+    train.train,
+    generate.generate,
+    personas.personas,
+    evaluate.evaluate,
+    train.flags,
+):
     app.command()(command)
 app.add_typer(ratings.app, name="ratings")
 

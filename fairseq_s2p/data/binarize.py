@@ -11,6 +11,7 @@ from fairseq.data import indexed_dataset
 
 from fairseq_s2p.data.codec import MAX_TOKENS, TableCodec
 from fairseq_s2p.data.manifest import DICTIONARY_FILES, SplitSize, split_path
+from fairseq_s2p.data.splits import load_part
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.tables.records import Table
 from fairseq_s2p.text.subwords import CELL, EOS, Subwords
@@ -20,8 +21,12 @@ Row = Mapping[str, Sequence[int]]
 
 
 def write_dictionaries(directory: Path, subwords: Subwords) -> None:
+    """Every piece, with its count in the training texts."""
+    counts = np.zeros(len(subwords), dtype=np.int64)
+    for text in load_part(directory, "train", "text"):
+        np.add.at(counts, text.numpy(), 1)
     # fairseq supplies the first four symbols itself.
-    lines = "".join(f"{piece} 1\n" for piece in subwords.pieces[CELL:])
+    lines = "".join(f"{subwords.pieces[id_]} {counts[id_]}\n" for id_ in range(CELL, len(subwords)))
     for name in DICTIONARY_FILES:
         (directory / name).write_text(lines, encoding="utf-8")
 

@@ -9,8 +9,11 @@ from fairseq.search import BeamSearch, Search
 from torch import Tensor
 
 from fairseq_s2p.data.codec import TableCodec
+from fairseq_s2p.data.manifest import SplitSize
 from fairseq_s2p.decoding.loops import LoopFinder
+from fairseq_s2p.decoding.repeats import RepeatPenalty
 from fairseq_s2p.decoding.row_facts import RowFacts
+from fairseq_s2p.models.layout import Layout
 from fairseq_s2p.tables.records import Table
 from fairseq_s2p.text.subwords import EOS
 
@@ -20,6 +23,9 @@ Candidates = tuple[Tensor, Tensor, Tensor]  # scores, tokens and beams, each row
 INVENTION_PENALTY = 12.0
 PULL_TO_UNSAID = 3.0
 MAX_ROUNDS = 6
+# Where there are many ways to go on, ending beats each of them long before it beats them all, and
+# texts come out far too short. So a text ends only where the model gives that this probability.
+LIKELY_END = 0.6
 
 
 class FactSearch(Search):
@@ -29,13 +35,18 @@ class FactSearch(Search):
     the table lacks. That is slow, so the generator asks for it only where a first search failed.
     """
 
-    def __init__(self, strategy: Search, dictionary: Dictionary, codec: TableCodec) -> None:
+    def __init__(
+        self, strategy: Search, dictionary: Dictionary, codec: TableCodec, training: SplitSize
+    ) -> None:
         super().__init__(dictionary)
         self.strategy = strategy
         self.codec = codec
         self._find_loops = LoopFinder(codec.subwords)
+        self._penalize_repeats = RepeatPenalty(dictionary.count, training.rows)
+        self._longest_text = training.longest_text
 
-    def begin(self, tables: Sequence[Table], max_len: int, strict: bool) -> None:
+    def begin(self, source: Tensor, tables: Sequence[Table], max_len: int, strict: bool) -> None:
+        self._layout = Layout.of(source)
         self._rows = [RowFacts(table, self.codec) for table in tables]
         # For each row, the texts that were not let end and their running scores, as a last resort.
         self.refused: list[list[tuple[Tensor, Tensor]]] = [[] for _ in tables]
@@ -59,6 +70,11 @@ class FactSearch(Search):
         numbers, beam_size = original_batch_idxs.tolist(), lprobs.size(1)
         rows = [self._rows[number] for number in numbers for _ in range(beam_size)]
         by_beam, written = lprobs.view(len(rows), -1), prev_output_tokens[:, 1:].tolist()
+        if step < self._longest_text:
+            ends = by_beam[:, EOS]
+            ends.masked_fill_(ends < math.log(LIKELY_END), -math.inf)
+        layout = self._layout.select(original_batch_idxs.repeat_interleave(beam_size))
+        self._penalize_repeats(by_beam, prev_output_tokens, layout)
         for beam, token in self._find_loops(prev_output_tokens):
             if not rows[beam].goes_on_copying(written[beam], token):
                 by_beam[beam, token] = -math.inf

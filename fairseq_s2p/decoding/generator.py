@@ -9,6 +9,7 @@ from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 
 from fairseq_s2p.data.codec import TableCodec
+from fairseq_s2p.data.manifest import SplitSize
 from fairseq_s2p.data.splits import pad_rows
 from fairseq_s2p.decoding.fact_search import FactSearch
 from fairseq_s2p.decoding.voicing import Speaker
@@ -31,6 +32,7 @@ class TableGenerator(SequenceGenerator):
         dictionary: Dictionary,
         *,
         codec: TableCodec,
+        training: SplitSize,
         alpha: float | None,
         keep_facts: bool,
         nbest: int,
@@ -43,7 +45,7 @@ class TableGenerator(SequenceGenerator):
         self.nbest = nbest
         self.token_indices_to_suppress = torch.tensor([BOS, *range(UNK, FIRST_PIECE)])
         if keep_facts:
-            self.search: Any = FactSearch(self.search, dictionary, codec)
+            self.search: Any = FactSearch(self.search, dictionary, codec, training)
 
     @torch.no_grad()
     def generate(
@@ -106,7 +108,7 @@ class TableGenerator(SequenceGenerator):
         keeps_facts = isinstance(self.search, FactSearch)
         if keeps_facts:
             limit = min(int(self.max_len_a * source.size(1) + self.max_len_b), self.max_len - 1)
-            self.search.begin(tables, limit, strict)
+            self.search.begin(source, tables, limit, strict)
         lengths = (source != PAD).sum(dim=1)
         net_input = {"src_tokens": source, "src_lengths": lengths, "voice": speaker.voice}
         results = self._generate({"net_input": net_input}, prefixes)

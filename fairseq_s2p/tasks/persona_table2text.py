@@ -191,6 +191,7 @@ class PersonaTask(FairseqTask):
         fairseq_lenpen = self.cfg.fairseq_lenpen or getattr(args, "lenpen", 1) != 1
         own = {
             "codec": self.codec,
+            "training": self.manifest.splits["train"],
             "alpha": None if fairseq_lenpen else self.cfg.length_alpha,
             "keep_facts": not self.cfg.no_fact_search,
             "nbest": getattr(args, "nbest", 1),

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,9 +52,6 @@ class Form(NamedTuple):
     support: int
 
 
-_UNKNOWN_FIELD = FieldProfile()
-
-
 @dataclass(frozen=True)
 class Lexicon:
     language: Language
@@ -62,7 +60,13 @@ class Lexicon:
     forms: list[Form] = field(default_factory=list)
 
     def profile(self, name: str) -> FieldProfile:
-        return self.fields.get(name, _UNKNOWN_FIELD)
+        return self.fields.get(name, self._unknown_field)
+
+    @cached_property
+    def _unknown_field(self) -> FieldProfile:
+        """Due, unless texts leave most fields unstated, as biographies do."""
+        due = sum(profile.due for profile in self.fields.values())
+        return FieldProfile(due=2 * due >= len(self.fields))
 
     def answer(self, cell: Cell) -> bool | None:
         """What a yes/no cell says; None for any other cell."""

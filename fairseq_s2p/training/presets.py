@@ -13,7 +13,6 @@ from fairseq_s2p.precision import has_fast_bf16
 from fairseq_s2p.systems import find_system
 
 PLUGIN_FLAGS = "--user-dir fairseq_s2p --task persona_table2text --arch s2p_cpd --criterion s2p_cpd"
-BEST_BY_BLEU = "--best-checkpoint-metric bleu --maximize-best-checkpoint-metric"
 VALIDATIONS = 5
 
 
@@ -73,8 +72,8 @@ PRESETS = {
         learning_rate=2e-3,
         dropout=0.1,
         weight_decay=0.05,
-        epochs=40,
-        budget=2e13,
+        epochs=25,
+        budget=1.8e13,
         posterior_share=0.1,
         bleu_tables=200,
     ),
@@ -126,7 +125,7 @@ def training_flags(
     updates = round(PADDING * pairs * row / batch_tokens / max(gpus, 1))
     updates = own.max_update or max(updates, 1 if own.max_epoch else MIN_UPDATES)
     # Only a corpus that is seen many times can be learned by heart.
-    dropout = preset.dropout * (2 if name == "cpu" and pairs > 20 * train.rows else 1)
+    dropout = preset.dropout * (2 if name == "cpu" and pairs > 15 * train.rows else 1)
     half_precision = "--autocast" if has_fast_bf16(cuda=gpus > 0) else "--fp16" if gpus else ""
     flags = f"""
         --system {system} {_architecture(preset)} --dropout {dropout} --label-smoothing 0.1
@@ -136,7 +135,6 @@ def training_flags(
         --max-tokens {batch_tokens} {"" if own.chose_precision else half_precision}
         --required-batch-size-multiple {8 if gpus else 1} --num-workers {1 if gpus else 0}
         --max-tokens-valid {max(longest, 12_000)} --bleu-tables {preset.bleu_tables}
-        {"" if own.chose_metric else BEST_BY_BLEU}
         --keep-interval-updates 1 --no-epoch-checkpoints --log-interval 10
         --distributed-world-size {max(gpus, 1)}
     """
@@ -147,13 +145,9 @@ def _read_own(flags: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="s2p train", add_help=False, allow_abbrev=False)
     for flag in ("--max-update", "--max-epoch", "--max-tokens"):
         parser.add_argument(flag, type=int, default=0)
-    parser.add_argument("--bleu-tables", type=int)
     parser.add_argument("--lr-scheduler")
-    parser.add_argument("--best-checkpoint-metric")
     parser.add_argument("--fp16", "--bf16", "--amp", dest="chose_precision", action="store_true")
-    own = parser.parse_known_args(flags)[0]
-    own.chose_metric = own.best_checkpoint_metric or own.bleu_tables == 0
-    return own
+    return parser.parse_known_args(flags)[0]
 
 
 def _architecture(preset: Preset) -> str:

@@ -23,7 +23,9 @@ DEGREE = _set(
 # Adverbs that may stand before a degree word: 真的很, 还是挺.
 EMPHATIC = _set("真的 真是 实在 确实 还是 还 也 简直 绝对 依然 永远 一直 居然 竟然")
 # Words that may open any sentence of a description, only a later one, and only the last.
-STANCE = _set("其实 真的 确实 感觉 我觉得 个人觉得 个人感觉 说实话 不得不说 没想到 话说 讲真")
+STANCE = _set(
+    "其实 真的 确实 说真的 我感觉 感觉 我觉得 个人觉得 个人感觉 说实话 不得不说 没想到 话说 讲真"
+)
 ADDITIVE = _set("而且 另外 还有 当然 关键是")
 SUMMING_UP = _set("总之 总的来说 总体来说 反正 所以")
 MIN_USES = 2
@@ -31,6 +33,9 @@ MIN_MARK_SHARE = 0.02
 CHARACTERS_PER_HABIT = 16
 MIN_HABITS, MAX_HABITS = 2, 6
 LEAST_KEPT = 2
+KINDS = ("particles", "interjections", "stances", "degrees", "emphatics", "end_marks")
+# A persona with full stops in fewer of its samples runs its sentences on with commas.
+MIN_FULL_STOP_SHARE = 0.3
 
 _INTERJECTION = re.compile(
     r"(哈哈+|嘻嘻|嘿嘿|呵呵|哇塞|哎呀|天哪|天啊|妈呀|[啊哇嗯唉哎哦咦嘿])(?=[，,！! ])"
@@ -44,7 +49,7 @@ _SET_OFF = _set("说实话 讲真 真的 确实 还有 当然 总之")
 def chinese_rewriters(texts: Mapping[str, Sequence[str]]) -> dict[str, "ChineseRewriter"]:
     """Everybody says 啊 and 很. Each persona keeps what it says more often than the others do."""
     rewriters = {persona: ChineseRewriter(own) for persona, own in texts.items()}
-    for kind in vars(next(iter(rewriters.values()))):
+    for kind in KINDS:
         counts = {persona: getattr(rewriter, kind) for persona, rewriter in rewriters.items()}
         everybody: Counter[str] = sum(counts.values(), Counter())
         for persona, own in counts.items():
@@ -66,8 +71,9 @@ class ChineseRewriter:
         self.end_marks: Counter[str] = Counter()
         for text in texts:
             self._count(text)
-        for counts in vars(self).values():
-            _drop_rare(counts, MIN_USES)
+        for kind in KINDS:
+            _drop_rare(getattr(self, kind), MIN_USES)
+        self.runs_on = sum("。" in text for text in texts) < MIN_FULL_STOP_SHARE * len(texts)
         _drop_rare(self.end_marks, max(MIN_USES, MIN_MARK_SHARE * len(texts)))
 
     def _count(self, text: str) -> None:
@@ -107,7 +113,8 @@ class ChineseRewriter:
                 *self._degrees(words, rng),
             ]
             rng.shuffle(edits)
-            proposals.append(compatible(edits, mentions, avoid, most))
+            edits = compatible(edits, mentions, avoid, most)
+            proposals.append(_run_on(text, edits) if self.runs_on and edits else edits)
         return proposals
 
     def _endings(self, text: str, rng: random.Random) -> Iterator[Edit]:
@@ -138,6 +145,8 @@ class ChineseRewriter:
         for index, (start, word, _) in enumerate(words[1:-2], 1):
             if word not in _PLAIN_DEGREE or not self.degrees:
                 continue
+            if word[0] == "更" and words[index + 1][2] != "a":  # 更 also goes before verbs
+                continue
             rest = []
             for _, following, _ in words[index + 1 :]:
                 if is_punctuation(following):
@@ -160,6 +169,20 @@ class ChineseRewriter:
                 yield Edit(start, start + len(word) + len(adjective), "", degree, adjective + "了")
             else:
                 yield Edit(start, start + len(word), "", degree)
+
+
+def _run_on(text: str, edits: list[Edit]) -> list[Edit]:
+    """The same edits, and commas for the full stops, of which the last just goes."""
+
+    def comma(end: int) -> str:
+        return "" if end == len(text) else "，"
+
+    edits = [edit._replace(after=comma(edit.end)) if edit.after == "。" else edit for edit in edits]
+    return edits + [
+        Edit(*stop.span(), comma(stop.end()), "")
+        for stop in re.finditer("。", text)
+        if not any(edit.start <= stop.start() < edit.end for edit in edits)
+    ]
 
 
 def _drop_rare(counts: Counter[str], least: float) -> None:

@@ -41,9 +41,9 @@ DEGREE = _set(
 # in the scene that they come from.
 SITUATED = _set(
     "go follow begin wait stay stop help speak hold sit stand rise run get give take leave away "
-    "farewell goodbye bye adieu night morning today tomorrow yesterday again thanks thank please "
-    "sorry welcome said says saying answered mother father son daughter brother sister wife "
-    "husband uncle aunt cousin child children boy girl mum mom dad"
+    "fare farewell goodbye bye adieu night morning today tomorrow yesterday again thanks thank "
+    "please sorry welcome said says saying answered mother father son daughter brother sister "
+    "wife husband uncle aunt cousin child children boy girl mum mom dad"
 )
 SENTENCE_ENDS = _set(". ! ? ...")
 

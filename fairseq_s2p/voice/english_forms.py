@@ -9,6 +9,7 @@ from fairseq_s2p.voice import english
 
 MIN_USES = 2
 MIN_TYPES = 3
+MIN_GRADED = 0.01  # of an adjective's uses follow a word such as "very"
 PLAIN_CANDIDATES = 1_500
 THIRD_PERSON = frozenset(["it", "he", "she", "which", "who"])
 
@@ -20,11 +21,12 @@ class PlainWords:
         self.pairs = Counter(pair for sentence in sentences for pair in pairwise(sentence))
         # Written as they are, not lower-cased: words that may lose a sentence's opening capital.
         self.common = {word for text in texts for word in re.findall(r"\b[a-z]+\b", text)}
+        self.common |= english.CLOSED
         self.gradable = {
             word
             for (before, word), count in self.pairs.items()
-            if before in english.DEGREE and count >= MIN_USES and word not in english.CLOSED
-        } - english.DEGREE
+            if before in english.DEGREE and count >= max(MIN_USES, MIN_GRADED * self.words[word])
+        } - (english.DEGREE | english.CLOSED)
         after_subject: Counter[str] = Counter()
         after_article: Counter[str] = Counter()
         for (before, word), count in self.pairs.items():

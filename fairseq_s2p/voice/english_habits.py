@@ -22,6 +22,7 @@ MIN_USES = 2
 MIN_DETACHED = 0.2
 MIN_LEADING = 0.35
 MIN_MARK_SHARE = 0.1
+ENOUGH_PHRASES = 7
 _LAUGHTER = re.compile(r"(?:h[ae]){2,}h?|lol")
 
 
@@ -39,6 +40,11 @@ class EnglishHabits:
     degrees: Counter[str] = field(default_factory=_counter)  # "it is rather cheap"
     joiners: Counter[str] = field(default_factory=_counter)  # "it is red; and it is"
     end_marks: Counter[str] = field(default_factory=_counter)
+    unpunctuated: bool = False  # as in a transcript, or in text messages
+
+    @property
+    def phrases(self) -> list[Counter[str]]:
+        return [self.openers, self.leads, self.asides, self.closers]
 
 
 class _Evidence(NamedTuple):
@@ -84,12 +90,32 @@ def mine_habits(texts: Mapping[str, Sequence[str]]) -> dict[str, EnglishHabits]:
         fillers=set(filter(is_sayable, _fillers(everything))),
         degrees={word for word in _degree_words(everything, uses) if is_sayable((word,))},
     )
-    return {persona: _habits_of(own, evidence) for persona, own in sentences.items()}
+    habits = {persona: _habits_of(own, evidence) for persona, own in sentences.items()}
+    _give_up_borrowed_phrases(habits, {persona: len(own) for persona, own in sentences.items()})
+    return habits
+
+
+def _give_up_borrowed_phrases(
+    habits: Mapping[str, EnglishHabits], sizes: Mapping[str, int]
+) -> None:
+    """A persona with phrases to spare leaves alone those that another uses far more often."""
+    uses: dict[str, Counter[str]] = {
+        name: sum(own.phrases, Counter()) for name, own in habits.items()
+    }
+    highest: dict[str, float] = defaultdict(float)
+    for persona, own in uses.items():
+        for phrase, count in own.items():
+            highest[phrase] = max(highest[phrase], count / sizes[persona])
+    for persona, own in uses.items():
+        for phrase, count in reversed(own.most_common()[ENOUGH_PHRASES:]):
+            if highest[phrase] >= 2 * count / sizes[persona]:
+                for counts in habits[persona].phrases:
+                    del counts[phrase]
 
 
 def _habits_of(sentences: list[list[str]], evidence: _Evidence) -> EnglishHabits:
-    habits = EnglishHabits()
     is_transcript = 5 * sum(is_punctuation(sentence[-1]) for sentence in sentences) < len(sentences)
+    habits = EnglishHabits(unpunctuated=is_transcript)
     slots = {"first": habits.openers, "middle": habits.asides, "last": habits.closers}
     for sentence in sentences:
         for phrase, place in _detached(sentence):

@@ -20,6 +20,7 @@ _TEXT_END = re.compile(r" ?\.$")
 _COPULA = re.compile(rf"(?<=\w) (?:{'|'.join(sorted(english.COPULAS))})(?= (?:a|an|the) )")
 _PAUSE = re.compile(r"(?<=\w) ?,?(?= (?:and it|and is|and has|but|with|which) )")
 _SUBJECT = re.compile(r"(?:it|its|they|he|she|there|the|this)\b", re.IGNORECASE)
+_MARK = re.compile(r" ?[.,!]")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -43,7 +44,7 @@ class EnglishRewriter:
         self.own = own
         self.forms = forms
         self.plain = plain
-        self.comma = f"{space},"
+        self.comma = "" if own.unpunctuated else f"{space},"
         self.space = space
         self.cased = cased
         longest_first = sorted(forms, key=len, reverse=True)
@@ -71,7 +72,7 @@ class EnglishRewriter:
                 (1.5, self._closings(text, end, rng)),
                 (1.0, self._asides(text, rng)),
                 (1.0, self._degrees(text, rng)),
-                (4.0, self._own_forms(text)),
+                (3.0, self._own_forms(text)),
             ]
             drawn = [
                 (rng.expovariate(weight / (1 + 2 * again)), edit)
@@ -79,8 +80,32 @@ class EnglishRewriter:
                 for edits in [list(found)]
                 for again, edit in enumerate(rng.sample(edits, min(len(edits), 2)))
             ]
-            proposals.append(compatible((edit for _, edit in sorted(drawn)), mentions, avoid, most))
+            edits = compatible((edit for _, edit in sorted(drawn)), mentions, avoid, most)
+            if edits and self.own.unpunctuated:
+                edits = self._without_marks(text, edits, mentions)
+            proposals.append(edits)
         return proposals
+
+    def _without_marks(
+        self, text: str, edits: list[Edit], mentions: Sequence[Mention]
+    ) -> list[Edit]:
+        """The same edits, and the text runs on with no stops, commas or opening capitals."""
+        bare = [
+            Edit(start, end, _MARK.sub("", before), habit, _MARK.sub("", after))
+            for start, end, before, habit, after in edits
+        ]
+        further = [Edit(0, 1, letter, "") for letter in self._lowered(text, 0, mentions)]
+        for stop in _SENTENCE_BREAK.finditer(text):
+            letter = self._lowered(text, stop.end(), mentions)
+            further.append(Edit(stop.start(), stop.end() + len(letter), f" and {letter}", ""))
+        further += [Edit(*mark.span(), "", "") for mark in re.finditer(r" ?,(?= )| ?\.$", text)]
+        for edit in further:
+            if not any(
+                edit.start < other.end and other.start < edit.end for other in [*bare, *mentions]
+            ):
+                is_inserted_at = any(other.start == other.end == edit.start for other in bare)
+                bare += [] if is_inserted_at else [edit]
+        return bare
 
     def _spelled(self, habit: str, opens_sentence: bool = False) -> str:
         if not self.cased:
@@ -88,7 +113,7 @@ class EnglishRewriter:
         habit = re.sub(r"\b[io]\b(?!'\W|'$)", lambda letter: letter[0].upper(), habit)
         return (
             re.sub(r"\w", lambda letter: letter[0].upper(), habit, count=1)
-            if opens_sentence
+            if opens_sentence and not self.own.unpunctuated
             else habit
         )
 

@@ -24,6 +24,7 @@ class Plan(NamedTuple):
 @dataclass(frozen=True)
 class Repertoire:
     plans: list[Plan] = field(default_factory=list)
+    topic_words: list[str] = field(default_factory=list)
 
     @property
     def habits(self) -> dict[str, float]:
@@ -46,14 +47,14 @@ class Repertoire:
 
 
 def save_repertoires(path: Path, repertoires: dict[str, Repertoire]) -> None:
-    saved = {persona: {"plans": repertoire.plans} for persona, repertoire in repertoires.items()}
+    saved = {persona: vars(repertoire) for persona, repertoire in repertoires.items()}
     path.write_text(json.dumps(saved, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def load_repertoires(path: Path) -> dict[str, Repertoire]:
     try:
         return {
-            persona: Repertoire([Plan(*plan) for plan in saved["plans"]])
+            persona: Repertoire([Plan(*plan) for plan in saved["plans"]], saved["topic_words"])
             for persona, saved in json.loads(path.read_bytes()).items()
         }
     except (ValueError, TypeError, KeyError, AttributeError):

@@ -22,6 +22,7 @@ from fairseq_s2p.voice.profanity import is_profane
 from fairseq_s2p.voice.recognizer import MAX_SENTENCES, Recognizer
 from fairseq_s2p.voice.recovery import Reading, Recovery
 from fairseq_s2p.voice.repertoire import Plan, Repertoire
+from fairseq_s2p.voice.topics import topic_words
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +94,8 @@ def make_triples(
             own = list(_rewritten(persona, chosen, rewriters[persona], recognizer, rng))
         own = [triple for triple in own if not matcher.missing(triple.table, triple.text)]
         triples += own
-        repertoires[persona] = _repertoire(own, rng)
+        kept_out = topic_words(texts[persona], (triple.text for triple in own), matcher.language)
+        repertoires[persona] = Repertoire(_plans(own, rng), kept_out)
     _advise(texts, repertoires, recognizer)
     return triples, repertoires
 
@@ -149,18 +151,16 @@ def _rewritten(
             zip(proposed, margins, strict=True), lambda rival: id(rival[0][0])
         ):
             (source, edits), _ = max(rivals, key=lambda rival: min(rival[1], ENOUGH_MARGIN))
-            uses.update({edit.habit.lower() for edit in edits})
+            uses.update({edit.habit.lower() for edit in edits if edit.habit})
             written += 1
             yield VoicedTriple(source.pair.table, persona, *apply_edits(source.pair.text, edits))
 
 
-def _repertoire(triples: list[VoicedTriple], rng: random.Random) -> Repertoire:
-    return Repertoire(
-        [
-            Plan(list(dict(triple.table)), [triple.text[start:end] for start, end in triple.habits])
-            for triple in rng.sample(triples, min(PLANS, len(triples)))
-        ]
-    )
+def _plans(triples: list[VoicedTriple], rng: random.Random) -> list[Plan]:
+    return [
+        Plan(list(dict(triple.table)), [triple.text[start:end] for start, end in triple.habits])
+        for triple in rng.sample(triples, min(PLANS, len(triples)))
+    ]
 
 
 def _advise(
@@ -173,7 +173,7 @@ def _advise(
         if len(own) < FEW_SENTENCES or habits < FEW_HABITS:
             logger.warning(
                 f"{persona}: {len(own)} sentences show {habits} habits, so this voice will "
-                "be faint; add sentences in which the persona speaks in its own way (100 or more is best)"
+                "be faint; add sentences that show its way of speaking (100 or more is best)"
             )
     alike = [pair for pair, accuracy in recognizer.pair_accuracies().items() if accuracy < ALIKE]
     if alike:

@@ -1,0 +1,68 @@
+"""A model trained on the sample corpus keeps facts and has voices."""
+
+import random
+import re
+
+import pytest
+
+from tests.support import SAMPLE, json_lines
+
+NEW_NAMES = [
+    "Kestrel",
+    "Zyx & Søn",
+    "O'Quill No. 1000",
+    "Bora Bora",
+    "McVITIE",
+    "Škoda-Ærø",
+    "茶道",
+]
+
+
+@pytest.fixture(scope="module")
+def tables():
+    """Training's cells in new combinations, under new names and prices."""
+    rng = random.Random(0)
+    rows = [dict(row["table"]) for row in json_lines((SAMPLE / "pairs.jsonl").read_text("utf-8"))]
+    return [
+        row
+        | rng.choice(rows)
+        | {"name": rng.choice(NEW_NAMES), "price": f"£{rng.randint(1, 999)}.25"}
+        for row in rng.sample(rows, 40)
+    ]
+
+
+def persona_words(persona):
+    """Words that only this persona's sentences hold."""
+    words = {}
+    for row in json_lines((SAMPLE / "personas.jsonl").read_text("utf-8")):
+        words.setdefault(row["persona"], set()).update(re.findall(r"[\w']+", row["text"].lower()))
+    plain = re.findall(r"[\w']+", (SAMPLE / "pairs.jsonl").read_text("utf-8").lower())
+    return words.pop(persona).difference(plain, *words.values())
+
+
+def share_in_voice(texts, persona):
+    own = persona_words(persona)
+    return sum(bool(own.intersection(re.findall(r"[\w']+", t.lower()))) for t in texts) / len(texts)
+
+
+@pytest.mark.parametrize("persona", [None, "sailor", "gamer", "professor"])
+def test_every_fact_is_kept_and_new_values_are_copied_exactly(writer, tables, persona):
+    for table, output in zip(tables, writer.outputs(tables, persona), strict=True):
+        assert (output.missing, output.invented) == ([], []), output.text
+        assert all(value in output.text for value in table.values() if value not in ("yes", "no"))
+
+
+@pytest.mark.parametrize("persona", ["sailor", "gamer", "professor"])
+def test_a_persona_writes_in_its_own_voice_and_no_other(writer, tables, persona):
+    texts = writer.write(tables, persona)
+    for voice in writer.personas:
+        share = share_in_voice(texts, voice)
+        assert share >= 0.9 if voice == persona else share <= 0.1
+    assert len({text.split()[0] for text in texts}) >= 4
+
+
+def test_strength_runs_from_plain_to_full_voice(writer, tables):
+    texts = [writer.write(tables, "sailor", strength=strength) for strength in (0, 0.3, 1)]
+    assert texts[0] == writer.write(tables)
+    none, some, full = (share_in_voice(each, "sailor") for each in texts)
+    assert none == 0 < some < full
