@@ -113,6 +113,7 @@ def _allow_no_gpu(original: Callable[..., Any], cfg: Any) -> None:
     cfg.distributed_rank = int(os.environ["RANK"])
     cfg.distributed_world_size = int(os.environ["WORLD_SIZE"])
     cfg.distributed_no_spawn = True
+    cfg.device_id = 0
 
 
 # Once this package is imported, --user-dir registers nothing or calls it "not globally unique".

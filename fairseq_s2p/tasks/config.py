@@ -22,6 +22,7 @@ class PersonaTaskConfig(FairseqDataclass):
     posterior_share: float = option(0.5, "share of rows whose z_per is drawn from the posterior")
     swap_rate: float = option(0.15, "share of quoted values that training swaps for random ones")
     autocast: bool = option(False, "train with bf16 products over fp32 weights")
+    persistent_workers: bool = option(False, "leave off: old workers would stall each epoch")
     bleu_tables: int = option(300, "validation reports BLEU on this many tables; 0 for no BLEU")
 
     persona: Optional[str] = option(None, "the voice to write in; plain if not given")

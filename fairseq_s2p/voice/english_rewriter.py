@@ -100,11 +100,13 @@ class EnglishRewriter:
             further.append(Edit(stop.start(), stop.end() + len(letter), f" and {letter}", ""))
         further += [Edit(*mark.span(), "", "") for mark in re.finditer(r" ?,(?= )| ?\.$", text)]
         for edit in further:
+            taken = [(other.start, other.end) for other in bare]
+            taken += [(mention.start, mention.end) for mention in mentions]
             if not any(
-                edit.start < other.end and other.start < edit.end for other in [*bare, *mentions]
+                (edit.start < end and start < edit.end) or start == end == edit.start
+                for start, end in taken
             ):
-                is_inserted_at = any(other.start == other.end == edit.start for other in bare)
-                bare += [] if is_inserted_at else [edit]
+                bare.append(edit)
         return bare
 
     def _spelled(self, habit: str, opens_sentence: bool = False) -> str:

@@ -3,47 +3,21 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
-from fairseq_s2p.tables.records import Cell, Pair, Table
+from fairseq_s2p.tables.records import Cell, Pair
 from fairseq_s2p.text.facts import FactMatcher, Mention
-from fairseq_s2p.text.language import HAN
 from fairseq_s2p.voice import english
-from fairseq_s2p.voice.edits import Edit, Span, apply_edits
+from fairseq_s2p.voice.edits import Edit, apply_edits
+from fairseq_s2p.voice.readings import WORD, Reading, telltales
 
 MIN_FIELDS = 2
 MIN_USES = 3
 NEARLY_ALWAYS = 0.95
-TIMES_MORE_FREQUENT = 20
 # A field whose texts quote it this often may hold a word that no table has held yet.
 MIN_QUOTE_RATE = 0.15
 SWAP_CHANCE = 0.7
-
-_WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+(?:['’]\w+)?")
-
-_GLUE = english.ARTICLES | english.CONJUNCTIONS | {"it", "it's", "is"}
-
-
-class Reading(NamedTuple):
-    text: str
-    mentions: list[Mention]
-
-    @property
-    def table(self) -> Table:
-        return tuple(dict.fromkeys(mention.cell for mention in self.mentions))
-
-    @property
-    def fields(self) -> set[str]:
-        return {mention.cell.field for mention in self.mentions}
-
-    def free_words(self) -> list[re.Match[str]]:
-        return [
-            word
-            for word in _WORD.finditer(self.text)
-            if not any(word.start() < m.end and m.start < word.end() for m in self.mentions)
-        ]
 
 
 class Recovery:
@@ -51,15 +25,10 @@ class Recovery:
 
     def __init__(self, pairs: Sequence[Pair], matcher: FactMatcher) -> None:
         self.matcher = matcher
-        self._words: Counter[str] = Counter()
-        self._bigrams: Counter[tuple[str, str]] = Counter()
         self._field_counts = Counter(field for pair in pairs for field in dict(pair.table))
         self._values: dict[str, list[Cell]] = defaultdict(list)
         self._distinctive = {known.cell for known in matcher.lexicon.values if known.distinctive}
         for pair in pairs:
-            words = _WORD.findall(pair.text.lower())
-            self._words.update(words)
-            self._bigrams.update(pairwise(words))
             for cell in pair.table:
                 if cell.value in pair.text and matcher.quote_rate(cell.field) > 0.7:
                     self._values[cell.field].append(cell)
@@ -78,12 +47,12 @@ class Recovery:
             if len(reading.fields) >= MIN_FIELDS and reading.fields >= self._required
         ]
         readings = self._with_new_values(readings)
-        telltales = _telltales(readings)
+        fields_of = telltales(readings)
         return [
             reading
             for reading in readings
             if all(
-                telltales.get(word[0].lower(), set()) <= reading.fields
+                fields_of.get(word[0].lower(), set()) <= reading.fields
                 for word in reading.free_words()
             )
             and not self._has_stray_name(reading)
@@ -104,7 +73,7 @@ class Recovery:
         after_value: Counter[tuple[str, str]] = Counter()
         for reading in readings:
             for mention in reading.mentions:
-                if next_word := _WORD.match(reading.text, mention.end + 1):
+                if next_word := WORD.match(reading.text, mention.end + 1):
                     after_value[next_word[0], mention.cell.field] += 1
         in_slot: Counter[tuple[str, str]] = Counter()
         sentences: Counter[str] = Counter()
@@ -147,9 +116,6 @@ class Recovery:
             for word in reading.free_words()
         )
 
-    def habit_finder(self, readings: Sequence[Reading]) -> "HabitFinder":
-        return HabitFinder(readings, self._words, self._bigrams)
-
     def with_other_values(self, reading: Reading, rng: random.Random) -> Reading:
         """The same sentence about another row, so that the model cannot learn it by heart."""
         swaps = {
@@ -178,76 +144,3 @@ class Recovery:
                 for mention, span in zip(reading.mentions, spans, strict=True)
             ],
         )
-
-
-def _telltales(readings: Sequence[Reading]) -> dict[str, set[str]]:
-    """Words, such as "rating", that nearly always come with a field which many sentences lack."""
-    with_word: Counter[str] = Counter()
-    with_both: Counter[tuple[str, str]] = Counter()
-    with_field = Counter(field for reading in readings for field in reading.fields)
-    for reading in readings:
-        words = {word[0].lower() for word in reading.free_words()}
-        with_word.update(words)
-        with_both.update((word, field) for word in words for field in reading.fields)
-    telltales: dict[str, set[str]] = defaultdict(set)
-    for (word, field), count in with_both.items():
-        if count >= max(10 * MIN_USES, 0.9 * with_word[word]) and with_field[field] < 0.8 * len(
-            readings
-        ):
-            telltales[word].add(field)
-    return telltales
-
-
-class HabitFinder:
-    """Runs of words that plain texts all but lack, and that tell nothing about the table."""
-
-    def __init__(
-        self,
-        readings: Sequence[Reading],
-        plain_words: Counter[str],
-        plain_bigrams: Counter[tuple[str, str]],
-    ) -> None:
-        runs = [[word[0].lower() for word in run] for r in readings for run in _runs(r)]
-        words = Counter(word for run in runs for word in run)
-        bigrams = Counter(pair for run in runs for pair in pairwise(run))
-        scale = TIMES_MORE_FREQUENT * words.total() / plain_words.total()
-        self._words = {w for w, n in words.items() if n >= max(MIN_USES, scale * plain_words[w])}
-        self._bigrams = {
-            pair
-            for pair, n in bigrams.items()
-            if n >= max(MIN_USES, scale * plain_bigrams[pair]) and not {*pair} & _GLUE
-        }
-        self._factual = _telltales(readings).keys() | {"not", "no", "isn't", "doesn't"}
-
-    def __call__(self, reading: Reading) -> list[Span]:
-        spans: dict[str, Span] = {}
-        for run in _runs(reading):
-            for start, end in self._marked(run):
-                spans.setdefault(reading.text[start:end], (start, end))
-        return list(spans.values())
-
-    def _marked(self, run: list[re.Match[str]]) -> Iterator[Span]:
-        words = [word[0].lower() for word in run]
-        marked = [word in self._words for word in words]
-        for index, pair in enumerate(pairwise(words)):
-            if pair in self._bigrams and not self._words.intersection(pair):
-                marked[index] = marked[index + 1] = True
-        places = [i for i, word in enumerate(words) if marked[i] and word not in self._factual]
-        # One common word does not break a phrase: "you want to know".
-        for first in (place for place in places if not {place - 1, place - 2} & {*places}):
-            last = first
-            while following := {last + 1, last + 2} & {*places}:
-                last = max(following)
-            yield run[first].start(), run[last].end()
-
-
-def _runs(reading: Reading) -> Iterator[list[re.Match[str]]]:
-    """The free words, cut at each value and punctuation mark."""
-    run: list[re.Match[str]] = []
-    for word in reading.free_words():
-        if run and reading.text[run[-1].end() : word.start()].strip():
-            yield run
-            run = []
-        run.append(word)
-    if run:
-        yield run

@@ -19,8 +19,10 @@ from fairseq_s2p.voice.chinese import chinese_rewriters
 from fairseq_s2p.voice.edits import Rewriter, Span, apply_edits
 from fairseq_s2p.voice.english_rewriter import english_rewriters
 from fairseq_s2p.voice.profanity import is_profane
+from fairseq_s2p.voice.readings import Reading
 from fairseq_s2p.voice.recognizer import MAX_SENTENCES, Recognizer
-from fairseq_s2p.voice.recovery import Reading, Recovery
+from fairseq_s2p.voice.recovered_habits import HabitFinder
+from fairseq_s2p.voice.recovery import Recovery
 from fairseq_s2p.voice.repertoire import Plan, Repertoire
 from fairseq_s2p.voice.topics import topic_words
 
@@ -70,11 +72,12 @@ def make_triples(
     }
     count = max(min(MAX_TRIPLES // len(texts), TRIPLES_PER_PAIR * len(pairs)), 1)
     recognizer, recovery = Recognizer(texts, matcher.language), Recovery(pairs, matcher)
+    plain_texts = [pair.text for pair in pairs]
     rewriters: Mapping[str, Rewriter]
     if matcher.language == "zh":
         rewriters = chinese_rewriters(texts)
     else:
-        rewriters = english_rewriters(texts, [pair.text for pair in pairs])
+        rewriters = english_rewriters(texts, plain_texts)
     sources: dict[int, _Source] = {}
 
     def source(index: int) -> _Source:
@@ -87,7 +90,8 @@ def make_triples(
     triples, repertoires = [], {}
     for number, persona in enumerate(track(list(texts), "Learning voices")):
         if readings := _descriptions(texts[persona], recovery):
-            own = list(_recovered(persona, readings, recovery, count, rng))
+            find_habits = HabitFinder(readings, plain_texts)
+            own = list(_recovered(persona, readings, recovery, find_habits, count, rng))
         else:
             indices = range(number * count, (number + 1) * count)
             chosen = [source(index % len(pairs)) for index in indices]
@@ -108,9 +112,13 @@ def _descriptions(texts: Sequence[str], recovery: Recovery) -> list[Reading]:
 
 
 def _recovered(
-    persona: str, readings: list[Reading], recovery: Recovery, count: int, rng: random.Random
+    persona: str,
+    readings: list[Reading],
+    recovery: Recovery,
+    find_habits: HabitFinder,
+    count: int,
+    rng: random.Random,
 ) -> Iterator[VoicedTriple]:
-    find_habits = recovery.habit_finder(readings)
     for number, reading in enumerate(islice(cycle(readings), count)):
         if number >= len(readings):
             reading = recovery.with_other_values(reading, rng)

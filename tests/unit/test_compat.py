@@ -87,7 +87,8 @@ def test_user_dir_registers_everything_whatever_was_imported_first(imports):
     program = f"""{imports}
 import argparse, fairseq
 fairseq.utils.import_user_module(argparse.Namespace(user_dir="fairseq_s2p"))
-print("persona_table2text" in fairseq.tasks.TASK_REGISTRY, "s2p_cpd" in fairseq.models.MODEL_REGISTRY,
+print("persona_table2text" in fairseq.tasks.TASK_REGISTRY,
+      "s2p_cpd" in fairseq.models.MODEL_REGISTRY,
       "s2p_cpd" in fairseq.criterions.CRITERION_REGISTRY)"""
     assert run(sys.executable, "-c", program).stdout.split() == ["True"] * 3
 

@@ -97,7 +97,8 @@ def test_update_freq_matches_one_large_batch(sample_data):
 
 
 @pytest.mark.parametrize(
-    "flags", [["--autocast"], ["--bf16"], ["--fp16", "--fp16-init-scale=4", "--fp16-no-flatten-grads"]]
+    "flags",
+    [["--autocast"], ["--bf16"], ["--fp16", "--fp16-init-scale=4", "--fp16-no-flatten-grads"]],
 )
 def test_half_precision_follows_single_precision(sample_data, flags):
     """--fp16 runs on the GPU if there is one."""

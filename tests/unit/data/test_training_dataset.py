@@ -11,7 +11,9 @@ def drawn(trainer, epochs, **options):
     found = []
     for epoch in epochs:
         batches = trainer.task.get_batch_iterator(
-            trainer.task.dataset("train"), epoch=epoch, **{"max_sentences": 50} | options
+            trainer.task.dataset("train"),
+            epoch=epoch,
+            **{"max_sentences": 50, "data_buffer_size": 10} | options,
         ).next_epoch_itr()
         found.append(
             {

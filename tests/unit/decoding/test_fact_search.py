@@ -1,0 +1,88 @@
+"""The search's rules, on made-up next-token probabilities."""
+
+import math
+
+import pytest
+import torch
+from fairseq.data import Dictionary
+from fairseq.search import BeamSearch
+
+from fairseq_s2p.data.codec import TableCodec
+from fairseq_s2p.data.manifest import Manifest
+from fairseq_s2p.decoding.fact_search import FactSearch
+from fairseq_s2p.decoding.loops import LoopFinder
+from fairseq_s2p.tables.records import as_table
+from fairseq_s2p.text.subwords import EOS, Subwords
+
+MUG = {"name": "Ro", "kind": "mug", "colour": "red"}
+
+
+@pytest.fixture(scope="module")
+def choose(sample_data):
+    manifest = Manifest.load(sample_data)
+    codec, dictionary = (
+        TableCodec.load(sample_data, manifest),
+        Dictionary.load(str(sample_data / "dict.text.txt")),
+    )
+    search = FactSearch(BeamSearch(dictionary), dictionary, codec, manifest.splits["train"])
+
+    def choose(cells, written, chances, strict=False):
+        """Which of the pieces in `chances` the search takes after `written`."""
+        table, ids = codec.arrange(as_table(cells)), [EOS, *codec.subwords.encode(written)]
+        search.begin(torch.tensor([codec.encode(table)]), [table], 200, strict)
+        lprobs = torch.full((1, 1, len(dictionary)), -30.0)
+        for piece, chance in chances.items():
+            lprobs[0, 0, dictionary.indices[piece]] = math.log(chance)
+        step = len(ids) - 1
+        found = search.step(
+            step, lprobs, torch.zeros(1, 1, step), torch.tensor([ids]), torch.tensor([0])
+        )
+        return dictionary[found[1][0, 0]]
+
+    return choose
+
+
+def test_a_text_ends_only_when_every_due_cell_is_said(choose):
+    chances = {"</s>": 0.9, "▁It": 0.1}
+    assert choose(MUG, "The Ro is a mug.", chances) == "▁It"
+    assert choose(MUG, "The Ro is a red mug.", chances) == "</s>"
+
+
+def test_a_wrong_negation_does_not_count_as_said(choose):
+    cells, chances = {"name": "Ro", "dishwasher safe": "no"}, {"</s>": 0.9, "▁It": 0.1}
+    assert choose(cells, "The Ro is dishwasher safe.", chances) == "▁It"
+    assert choose(cells, "The Ro is not dishwasher safe.", chances) == "</s>"
+
+
+def test_a_text_does_not_end_just_because_its_continuations_are_many(choose):
+    assert choose(MUG, "The Ro is a red mug.", {"</s>": 0.4, "▁It": 0.3, "▁The": 0.3}) == "▁It"
+
+
+def test_the_strict_search_avoids_another_rows_value(choose):
+    chances = {"▁blue": 0.99, "▁red": 0.001}
+    assert choose(MUG, "The Ro is a", chances) == "▁blue"
+    assert choose(MUG, "The Ro is a", chances, strict=True) == "▁red"
+
+
+def test_a_rare_word_is_not_said_twice_but_a_value_may_repeat_itself(choose):
+    chances = {"▁glass": 0.6, "▁mug": 0.4}
+    assert choose(MUG, "The Ro is a red", chances) == "▁glass"
+    assert choose(MUG, "The Ro is a glass", chances) == "▁mug"
+    assert choose(MUG | {"name": "glass glass"}, "The glass", chances) == "▁glass"
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "following", "loops"),
+    [
+        ("en", "it is a red mug and it is a red", " mug", True),
+        ("en", "it is a red mug and it is a", " red", False),
+        ("zh", "这个杯子真的很轻，这个杯子真的很", "轻", True),
+        ("zh", "这个杯子真的很轻，这个杯子真的", "很", False),
+    ],
+)
+def test_a_loop_is_five_words_or_eight_characters(language, written, following, loops):
+    units = written.split() if language == "en" else list(written)
+    subwords = Subwords.train(units * 5, language)
+    ids = [EOS, *subwords.encode(written)]
+    token = subwords.encode(written + following)[-1]
+    assert ((0, token) in LoopFinder(subwords)(torch.tensor([ids]))) is loops

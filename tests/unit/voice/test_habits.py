@@ -1,0 +1,141 @@
+"""Habits are mined, topics are not, and rewriting keeps every fact. All sentences are made up."""
+
+import random
+
+import pytest
+
+from fairseq_s2p.tables.records import Cell, Pair, PersonaSample
+from fairseq_s2p.text.facts import FactMatcher
+from fairseq_s2p.voice.edits import Edit, apply_edits
+from fairseq_s2p.voice.english_forms import PlainWords, mine_forms
+from fairseq_s2p.voice.english_habits import mine_habits
+from fairseq_s2p.voice.triples import make_triples
+
+NOUNS = ["goat", "barn", "river", "fence", "orchard", "tractor"]
+COLOURS = ["red", "green", "blue", "white"]
+
+
+def said(*patterns):
+    return [pattern.format(noun) for pattern in patterns for noun in NOUNS]
+
+
+def lamps(count=120):
+    rng = random.Random(0)
+    pairs = []
+    for number in range(count):
+        name, colour = f"Lumo{'abcdefghijkl'[number % 12]}", rng.choice(COLOURS)
+        table, text = [Cell("name", name), Cell("colour", colour)], f"{name} is a {colour} lamp."
+        if number % 2:
+            table.append(Cell("glow", rng.choice(["soft", "warm"])))
+            text += f" It has a {table[-1].value} glow."
+        pairs.append(Pair(tuple(table), text))
+    return pairs
+
+
+def triples_for(pairs, language, **personas):
+    samples = {
+        name: [PersonaSample(name, text) for text in texts] for name, texts in personas.items()
+    }
+    matcher = FactMatcher.learn(pairs, language)
+    return *make_triples(pairs, samples, matcher, random.Random(0)), matcher
+
+
+def test_edits_give_the_habits_places():
+    text, spans = apply_edits(
+        "It is red.", [Edit(9, 10, ", ", "pal", "!"), Edit(0, 1, "", "Oh", ", i")]
+    )
+    assert text == "Oh, it is red, pal!"
+    assert [text[start:end] for start, end in spans] == ["Oh", "pal"]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "kind", "expected"),
+    [
+        (["Gosh, the {} is old."], "openers", {"gosh"}),
+        (["The {} is old, mind you."], "closers", {"mind you"}),
+        (["The {} is, I gather, very old."], "asides", {"i gather"}),
+        (["I reckon it is the {}.", "I reckon the {} is old."], "leads", {"i reckon"}),
+        (["The {} is awfully old."], "degrees", {"awfully"}),
+        (["a erm a {}", "to erm to the {}", "in erm in the {}"], "asides", {"erm"}),
+        # A name, an order, a relative, a profanity and a clause of the story are no habits.
+        (["Marta, the {} is old.", "I told Marta of the {}."], "openers", set()),
+        (
+            ["Go, and find the {}.", "Mother, the {} is old.", "Shit, the {} is old."],
+            "openers",
+            set(),
+        ),
+        (["The old {} fell over, and he laughed."], "closers", set()),
+    ],
+)
+def test_what_counts_as_a_habit(patterns, kind, expected):
+    assert set(getattr(mine_habits({"farmer": said(*patterns)})["farmer"], kind)) == expected
+
+
+def test_a_persona_gets_only_the_word_forms_that_it_uses():
+    plain = PlainWords(["It is not red. It has a lid. It holds tea."] * 5)
+    old = said("'Tis a {}, and it hath legs.", "The {} runneth, leapeth and singeth. Is't so?")
+    assert mine_forms(old, plain) == {"it is": "'tis", "has": "hath", "holds": "holdeth"}
+    assert mine_forms(said("It's a {} and it isn't mine."), plain) == {
+        "it is": "it's",
+        "is not": "isn't",
+    }
+    assert mine_forms(said("It is a {}."), plain) == {}
+
+
+def test_english_triples_keep_facts_and_leave_out_topics():
+    triples, repertoires, matcher = triples_for(
+        lamps(),
+        "en",
+        farmer=said("Gosh, the {} is old.", "My {} is old, mind you.", "Golly, it's my {}."),
+        judge=said("Clearly, the {} was stolen.", "The {} was sold, I submit."),
+    )
+    assert {triple.persona for triple in triples} == {"farmer", "judge"}
+    assert set(repertoires["judge"].habits) == {"clearly", "i submit"}
+    assert set(repertoires["farmer"].topic_words) == set(NOUNS)
+    for triple in triples:
+        assert triple.habits
+        assert not matcher.missing(triple.table, triple.text)
+        assert not any(noun in triple.text for noun in NOUNS)
+        assert ", It" not in triple.text
+
+
+def test_chinese_particles_end_sentences_and_topics_stay_out():
+    colours = ["红色", "绿色", "蓝色", "白色"]
+    pairs = [
+        Pair((Cell("颜色", c),), f"这款台灯是{c}的，灯光非常柔和。放在床头很方便。")
+        for c in colours
+    ] * 20
+    triples, repertoires, _ = triples_for(
+        pairs,
+        "zh",
+        fan=[f"{song}超级好听哦～" for song in ["这首歌", "新专辑", "副歌", "前奏"]]
+        + ["其实歌词也行吗"] * 2,
+        critic=[f"说实话，{dish}比较硬。" for dish in ["米饭", "面条", "饺子", "炒菜"]],
+    )
+    assert {"哦", "～", "哦～", "其实"} <= set(repertoires["fan"].habits)
+    assert set(repertoires["critic"].habits) == {"说实话", "比较"}
+    for triple in triples:
+        assert triple.table[0].value in triple.text
+        assert not {*"歌听硬饭吗"} & {*triple.text}
+        assert all(after[:1] in "～，。" for after in triple.text.split("哦")[1:])
+
+
+def test_sentences_about_the_same_things_get_their_tables_back():
+    rng = random.Random(1)
+    texts = [
+        f"Listen pal, Lumo{rng.choice('abcd')} is {rng.choice(COLOURS)}{glow}, okay?"
+        for glow in ["", "", " with a soft glow", " with a warm glow", " with a ghostly glow"] * 16
+    ]
+    triples, repertoires, _ = triples_for(lamps(), "en", pal=texts)
+    assert set(repertoires["pal"].habits) >= {"listen pal", "okay"}
+    assert len({triple.text for triple in triples}) > len(set(texts))
+    for triple in triples:
+        assert all(cell.value in triple.text for cell in triple.table)
+        assert ("glow" in triple.text) == ("glow" in dict(triple.table))
+    assert any(Cell("glow", "ghostly") in triple.table for triple in triples)
+
+
+def test_personas_that_sound_alike_are_reported(caplog):
+    texts = said("Gosh, the {} is old.", "My {} is old, mind you.")
+    triples_for(lamps(), "en", one=texts, other=texts, third=said("Clearly, we saw no {}!"))
+    assert "hardly be told apart: one and other." in caplog.text
