@@ -24,8 +24,9 @@ INVENTION_PENALTY = 12.0
 PULL_TO_UNSAID = 3.0
 MAX_ROUNDS = 6
 # Where there are many ways to go on, ending beats each of them long before it beats them all, and
-# texts come out far too short. So a text ends only where the model gives that this probability.
-LIKELY_END = 0.6
+# texts come out far too short. So a text ends only where the model gives that this probability,
+# which falls to 0 over this last share of the usual length.
+LIKELY_END, EASING = 0.6, 0.2
 
 
 class FactSearch(Search):
@@ -43,7 +44,7 @@ class FactSearch(Search):
         self.codec = codec
         self._find_loops = LoopFinder(codec.subwords)
         self._penalize_repeats = RepeatPenalty(dictionary.count, training.rows)
-        self._longest_text = training.longest_text
+        self._usual_length = training.text_tokens / training.rows
 
     def begin(self, source: Tensor, tables: Sequence[Table], max_len: int, strict: bool) -> None:
         self._layout = Layout.of(source)
@@ -70,9 +71,9 @@ class FactSearch(Search):
         numbers, beam_size = original_batch_idxs.tolist(), lprobs.size(1)
         rows = [self._rows[number] for number in numbers for _ in range(beam_size)]
         by_beam, written = lprobs.view(len(rows), -1), prev_output_tokens[:, 1:].tolist()
-        if step < self._longest_text:
-            ends = by_beam[:, EOS]
-            ends.masked_fill_(ends < math.log(LIKELY_END), -math.inf)
+        least_chance = LIKELY_END * min((1 - step / self._usual_length) / EASING, 1)
+        ends = by_beam[:, EOS]
+        ends.masked_fill_(ends.exp() < least_chance, -math.inf)
         layout = self._layout.select(original_batch_idxs.repeat_interleave(beam_size))
         self._penalize_repeats(by_beam, prev_output_tokens, layout)
         for beam, token in self._find_loops(prev_output_tokens):

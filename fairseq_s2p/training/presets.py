@@ -135,6 +135,7 @@ def training_flags(
         --max-tokens {batch_tokens} {"" if own.chose_precision else half_precision}
         --required-batch-size-multiple {8 if gpus else 1} --num-workers {1 if gpus else 0}
         --max-tokens-valid {max(longest, 12_000)} --bleu-tables {preset.bleu_tables}
+        --best-checkpoint-metric nll_loss
         --keep-interval-updates 1 --no-epoch-checkpoints --log-interval 10
         --distributed-world-size {max(gpus, 1)}
     """
