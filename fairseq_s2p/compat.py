@@ -8,6 +8,7 @@ import logging
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
@@ -17,10 +18,11 @@ import numpy as np
 import torch
 from fairseq import checkpoint_utils, options, utils
 from fairseq.data import data_utils
+from fairseq.dataclass import utils as dataclass_utils
 from fairseq.distributed import utils as distributed_utils
 from fairseq.file_io import PathManager
 
-from fairseq_s2p.errors import InputError
+from fairseq_s2p.errors import InputError, describe
 from fairseq_s2p.tables.files import staged
 
 
@@ -30,7 +32,7 @@ def _replaces(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
     def replace(repair: Callable[..., Any]) -> None:
         original = getattr(owner, name)
         patched = functools.partial(repair, original)
-        setattr(owner, name, functools.update_wrapper(patched, original))
+        setattr(owner, name, functools.update_wrapper(patched, original, updated=()))
 
     return replace
 
@@ -103,6 +105,17 @@ def _correct(args: argparse.Namespace) -> None:
             args.distributed_backend, args.ddp_backend = "gloo", "legacy_ddp"
 
 
+# Every command opens with a screen of hydra's warnings about how fairseq calls it.
+def _quietly(original: Callable[..., Any], *args: Any, **kw: Any) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return original(*args, **kw)
+
+
+_replaces(dataclass_utils, "compose")(_quietly)
+# It finds fairseq's files from its caller, which is now one frame further up.
+_replaces(dataclass_utils, "initialize")(functools.partial(_quietly, caller_stack_depth=2))
+
+
 # Under torchrun, the rank is divided by the number of GPUs, which may be zero.
 @_replaces(distributed_utils, "_infer_torch_distributed_launch_init")
 def _allow_no_gpu(original: Callable[..., Any], cfg: Any) -> None:
@@ -150,6 +163,6 @@ def _print_mistakes_plainly(
     traceback: TracebackType | None,
 ) -> None:
     if _fairseq_command() and isinstance(error, InputError | OSError):
-        print(f"error: {error}", file=sys.stderr)
+        print(describe(error), file=sys.stderr)
     else:
         original(kind, error, traceback)

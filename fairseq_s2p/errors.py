@@ -1,5 +1,7 @@
 """The one error that commands print without a traceback."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,3 +17,19 @@ def located(where: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+def describe(error: InputError | OSError) -> str:
+    if isinstance(error, OSError) and error.errno:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"error: {place}{os.strerror(error.errno)}"
+    return f"error: {error}"
+
+
+@contextmanager
+def exit_on_mistakes() -> Iterator[None]:
+    """For commands: one line on standard error, and exit code 1."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(describe(error))

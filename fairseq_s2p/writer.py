@@ -38,6 +38,7 @@ class Writer:
     def __init__(self, task: PersonaTask, model: S2PModel) -> None:
         self._task = task
         self._model = model
+        self._generators: dict[int, Any] = {}
 
     @classmethod
     def load(
@@ -95,8 +96,10 @@ class Writer:
             raise InputError(f"--nbest runs from 1 to {MAX_NBEST}, not {nbest}")
         request = VoiceRequest(persona, persona_text, sex, age, strength, seed)
         requests = [replace(request, persona=name) for name in self._names(persona)]
-        search = SimpleNamespace(beam=max(BEAM, nbest), nbest=nbest)
-        return self._stream(tables, requests, self._task.build_generator([self._model], search))
+        if nbest not in self._generators:
+            search = SimpleNamespace(beam=max(BEAM, nbest), nbest=nbest)
+            self._generators[nbest] = self._task.build_generator([self._model], search)
+        return self._stream(tables, requests, self._generators[nbest])
 
     def _names(self, persona: str | None) -> list[str | None]:
         if persona is not None and persona.casefold() == EVERY_PERSONA:

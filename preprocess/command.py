@@ -1,6 +1,5 @@
 """The options, the output and the error handling that the scripts share."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from fairseq_s2p.errors import InputError
+from fairseq_s2p.errors import InputError, exit_on_mistakes
 from fairseq_s2p.tables.files import staged
 from fairseq_s2p.tables.readers import read_pairs
 from fairseq_s2p.tables.records import Pair, PersonaSample
@@ -32,13 +31,8 @@ def run(main: Callable[..., None]) -> None:
     """Run `main` as a command, with the user's mistakes as one line and exit code 1."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.command()(main)
-    try:
+    with exit_on_mistakes():
         app()
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        sys.exit(f"error: {error.filename}: {cause}" if error.filename else f"error: {cause}")
 
 
 def write_files(out: Path, files: Mapping[str, Iterable[Pair | PersonaSample]]) -> None:

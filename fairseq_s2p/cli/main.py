@@ -1,13 +1,11 @@
 """Puts the subcommands together, and turns the user's mistakes into one line and exit code 1."""
 
 import logging
-import os
-import sys
 
 import typer
 
 from fairseq_s2p.cli import evaluate, generate, personas, prepare, ratings, train
-from fairseq_s2p.errors import InputError
+from fairseq_s2p.errors import exit_on_mistakes
 
 app = typer.Typer(
     help="Turn tables into text in a chosen persona's voice.",
@@ -33,10 +31,5 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    try:
+    with exit_on_mistakes():
         app()
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        sys.exit(f"error: {error.filename}: {cause}" if error.filename else f"error: {cause}")

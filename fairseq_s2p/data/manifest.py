@@ -17,6 +17,7 @@ DICTIONARY_FILES = ("dict.table.txt", "dict.text.txt")
 # A model directory has these too, and none of them holds a training sentence.
 MODEL_FILES = (MANIFEST_FILE, TOKENIZER_FILE, FACTS_FILE, VOICES_FILE, *DICTIONARY_FILES)
 CHECKPOINT_FILE = "checkpoint_best.pt"
+LOG_FILE = "train.log"
 
 # For evaluation: persona sentences that training never sees, and a sample of the pairs.
 HELD_OUT_FILE = "held_out.jsonl"
@@ -74,10 +75,14 @@ def split_path(directory: Path, split: str, part: str) -> Path:
 
 
 def check_replaceable(directory: Path, overwrite: bool) -> None:
-    """Only an empty directory is written over, or on request one that this package made."""
+    """Only an empty directory is written over, or on request one with only our files in it."""
     if not directory.exists() or (directory.is_dir() and not any(directory.iterdir())):
         return
-    if not (directory / MANIFEST_FILE).is_file() or not (directory / TOKENIZER_FILE).is_file():
+    if not (directory / MANIFEST_FILE).is_file():
         raise InputError(f"{directory} exists and was not made by s2p; choose another --out")
+    ours = {*MODEL_FILES, CHECKPOINT_FILE, LOG_FILE, HELD_OUT_FILE, PLAIN_FILE}
+    for path in sorted(directory.iterdir()):
+        if path.name not in ours and not path.match(split_path(Path(), "*", "*").name):
+            raise InputError(f"{path} was not made by s2p; move it, or choose another --out")
     if not overwrite:
         raise InputError(f"{directory} exists; choose another --out, or pass --overwrite")

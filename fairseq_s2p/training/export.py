@@ -5,11 +5,9 @@ from pathlib import Path
 
 import torch
 
-from fairseq_s2p.data.manifest import CHECKPOINT_FILE, MODEL_FILES
+from fairseq_s2p.data.manifest import CHECKPOINT_FILE, LOG_FILE, MODEL_FILES
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.tables.files import staged
-
-LOG_FILE = "train.log"
 
 
 def export_model(data: Path, run: Path, out: Path) -> None:

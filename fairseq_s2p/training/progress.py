@@ -24,7 +24,10 @@ class _BarHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         stats = json.loads(message) if message.startswith('{"epoch"') else {}
-        if "num_updates" in stats:
+        # Such as rows skipped for their length. Python's own warnings come through the root logger.
+        if record.levelno >= logging.WARNING and record.name != "root":
+            self.bars.console.print(message, markup=False, highlight=False)
+        elif "num_updates" in stats:
             self.bars.update(self.bar, completed=int(float(stats["num_updates"])))
         elif "valid_num_updates" in stats:
             bleu = f", BLEU {stats['valid_bleu']}" if "valid_bleu" in stats else ""

@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import shutil
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,10 @@ from fairseq import options
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.distributed import utils as distributed_utils
 
-from fairseq_s2p.data.manifest import MODEL_FILES, Manifest, check_replaceable, split_path
+from fairseq_s2p.data.manifest import LOG_FILE, MODEL_FILES, Manifest, check_replaceable, split_path
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.systems import DEFAULT_SYSTEM
-from fairseq_s2p.training.export import LOG_FILE, export_model
+from fairseq_s2p.training.export import export_model
 from fairseq_s2p.training.presets import PLUGIN_FLAGS, training_flags
 from fairseq_s2p.training.progress import training_display
 
@@ -45,8 +44,7 @@ def train(
     command += ["--log-format", "json"]
     parser = options.get_training_parser()
     parser.usage = "s2p train DATA --out MODEL -- FAIRSEQ_FLAGS"
-    with warnings.catch_warnings(action="ignore"):  # hydra's, about how fairseq calls it
-        cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(parser, command))
+    cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(parser, command))
     _claim(run, {"data": _fingerprint(data), "flags": flags}, overwrite)
     distributed_utils.call_main(cfg, _train_on_this_process)
     export_model(data, run, out)

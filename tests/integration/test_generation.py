@@ -5,10 +5,13 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+import torch
 from fairseq.sequence_generator import SequenceGenerator
 
 from fairseq_s2p import InputError, Writer
-from fairseq_s2p.data.splits import pad_rows
+from fairseq_s2p.criterions.s2p_cpd import S2PCriterion, S2PCriterionConfig
+from fairseq_s2p.data.binarize import pair_row
+from fairseq_s2p.data.splits import collate, pad_rows
 from fairseq_s2p.tables.readers import read_pairs
 from fairseq_s2p.text.subwords import BOS, FIRST_PIECE, UNK
 from tests.support import fairseq, json_lines, logged_texts, refusal, s2p, write_json_lines
@@ -42,6 +45,7 @@ def test_n_rows_give_n_texts_in_order(sample_model, tmp_path, rows):
 def test_fairseq_generate_gives_the_writers_texts_in_order(sample_data, checkpoint, writer, pairs):
     log = fairseq("generate", sample_data, *checkpoint, "--persona", "gamer").stdout
     assert logged_texts(log) == list(enumerate(writer.write(pairs, "gamer")))
+    assert "| persona: gamer\n" in log  # s2p evaluate reads it from there
 
 
 def test_fairseq_interactive_needs_only_the_model(sample_model, checkpoint, writer, pairs):
@@ -86,6 +90,26 @@ def test_scores_have_the_papers_length_penalty(writer, pairs):
         penalty = ((5 + len(each["tokens"])) / 6) ** 0.4
         assert each["score"] == pytest.approx(each["positional_scores"].sum() / penalty)
     assert generator.beam_size == 5
+
+
+@pytest.mark.parametrize("search", [{"sampling": True, "nbest": 5}, {"diverse_beam_groups": 5}])
+def test_fairseqs_other_strategies_keep_the_facts(writer, pairs, search):
+    task, model = writer._task, writer._model
+    tokens = pad_rows([task.codec.encode(task.codec.arrange(pair.table)) for pair in pairs[:5]])
+    generator = task.build_generator([model], SimpleNamespace(**search))
+    torch.manual_seed(0)
+    found = task.inference_step(generator, [model], {"net_input": {"src_tokens": tokens}})
+    assert [row[0]["gaps"] for row in found] == [0] * 5
+
+
+def test_scoring_a_reference_gives_the_validation_loss(writer, pairs):
+    task, model = writer._task, writer._model
+    row = pair_row(task.codec, pairs[0].table, pairs[0].text)
+    sample = collate([0], [row["table"]], [row["text"]])
+    scorer = task.build_generator([model], SimpleNamespace(score_reference=True))
+    [[found]] = task.inference_step(scorer, [model], sample)
+    _, _, log = S2PCriterion(S2PCriterionConfig(), task)(model, sample)
+    assert -found["positional_scores"].sum() == pytest.approx(log["nll_loss"], abs=1e-3)
 
 
 def test_neither_batch_nor_order_changes_a_text(writer, pairs):

@@ -155,8 +155,8 @@ def test_only_a_prepared_directory_is_replaced_and_only_on_request(tmp_path):
         prepared(tmp_path, mugs(40))
     prepared(tmp_path, mugs(50), overwrite=True)
     assert Manifest.load(data).splits["train"].rows == 48
-    (data / "manifest.json").unlink()
-    with pytest.raises(InputError, match="not made by s2p"):
+    (data / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match=r"notes\.txt was not made by s2p"):
         prepared(tmp_path, mugs(30), overwrite=True)
     assert split_path(data, "train", "text.bin").exists()
 
