@@ -45,12 +45,20 @@ def gather_evidence(sentences: list[list[str]], names: set[str]) -> Evidence:
         for sentence in sentences
         for phrase in {phrase for phrase, _ in detached_phrases(sentence)}
     )
+    # A word that mostly follows "the" or "his" is a topic, even if it is now and then an address.
+    owned = Counter(
+        (word,)
+        for sentence in sentences
+        for before, word in pairwise(sentence)
+        if before in english.DETERMINERS
+    )
     asides = {
         phrase
         for phrase, count in detached.items()
         if count >= max(_least_uses(phrase, uses[phrase]), MIN_DETACHED * uses[phrase])
         and is_sayable(phrase)
         and _is_whole(phrase)
+        and 2 * owned[phrase] < uses[phrase]
     }
     return Evidence(
         asides=asides,

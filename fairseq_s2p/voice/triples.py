@@ -7,6 +7,7 @@ so it learns none. These triples do, and nobody has to supply them.
 import functools
 import logging
 import random
+import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ PLANS = 400
 MIN_RECOVERED_SHARE, MIN_RECOVERED = 0.3, 20
 PROBED_SENTENCES = 100
 # Beyond this margin a text is recognized well enough, and more habits only crowd it.
-ENOUGH_MARGIN = 4.0
+LEAST_MARGIN, ENOUGH_MARGIN = 1.0, 4.0
 # A habit in more than this share of a persona's texts would be a catchphrase.
 MAX_SHARE = 0.28
 
@@ -155,10 +156,11 @@ def _rewritten(
             ),
             persona,
         )
-        for _, rivals in groupby(
-            zip(proposed, margins, strict=True), lambda rival: id(rival[0][0])
-        ):
-            (source, edits), _ = max(rivals, key=lambda rival: min(rival[1], ENOUGH_MARGIN))
+        by_source = groupby(zip(proposed, margins, strict=True), lambda rival: id(rival[0][0]))
+        best = [max(own, key=lambda rival: min(rival[1], ENOUGH_MARGIN)) for _, own in by_source]
+        # Some texts sound like another persona whatever is put in. At most half are dropped.
+        least = min(LEAST_MARGIN, statistics.median(margin for _, margin in best))
+        for source, edits in (rewriting for rewriting, margin in best if margin >= least):
             uses.update({edit.habit.lower() for edit in edits if edit.habit})
             written += 1
             yield VoicedTriple(source.pair.table, persona, *apply_edits(source.pair.text, edits))
