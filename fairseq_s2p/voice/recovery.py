@@ -26,6 +26,7 @@ class Recovery:
     def __init__(self, pairs: Sequence[Pair], matcher: FactMatcher) -> None:
         self.matcher = matcher
         self._field_counts = Counter(field for pair in pairs for field in dict(pair.table))
+        self.usual_fields = self._field_counts.total() / max(len(pairs), 1)
         self._values: dict[str, list[Cell]] = defaultdict(list)
         self._distinctive = {known.cell for known in matcher.lexicon.values if known.distinctive}
         for pair in pairs:

@@ -107,7 +107,9 @@ def make_triples(
 
 def _descriptions(texts: Sequence[str], recovery: Recovery) -> list[Reading]:
     probe = texts[:PROBED_SENTENCES]
-    if len(recovery.read(probe)) < max(MIN_RECOVERED, MIN_RECOVERED_SHARE * len(probe)):
+    # A customer who mentions a colour and a size is not describing the product.
+    full = [each for each in recovery.read(probe) if 2 * len(each.fields) >= recovery.usual_fields]
+    if len(full) < max(MIN_RECOVERED, MIN_RECOVERED_SHARE * len(probe)):
         return []
     return recovery.read([text for text in texts if not is_profane(text)])
 

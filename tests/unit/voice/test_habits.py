@@ -135,6 +135,20 @@ def test_sentences_about_the_same_things_get_their_tables_back():
     assert any(Cell("glow", "ghostly") in triple.table for triple in triples)
 
 
+def test_comments_that_only_touch_on_the_tables_are_not_trained_on_as_descriptions():
+    extra = tuple(Cell(field, f"{field}y") for field in ("wood", "brass", "silk"))
+    pairs = [
+        Pair(each.table + extra, f"{each.text} It is woody, brassy and silky.") for each in lamps()
+    ]
+    pairs = [Pair(pair.table[1:], pair.text.replace(pair.table[0].value, "It")) for pair in pairs]
+    comments = [
+        f"Wow, the courier lost my {c} woody one {n} times." for c in COLOURS for n in "abcdefgh"
+    ]
+    triples, _, _ = triples_for(pairs, "en", buyer=comments)
+    assert triples
+    assert not any("courier" in triple.text for triple in triples)
+
+
 def test_personas_that_sound_alike_are_reported(caplog):
     texts = said("Gosh, the {} is old.", "My {} is old, mind you.")
     triples_for(lamps(), "en", one=texts, other=texts, third=said("Clearly, we saw no {}!"))
