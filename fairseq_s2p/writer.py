@@ -123,7 +123,7 @@ class Writer:
                 for request, by_source in zip(requests, texts, strict=True):
                     for text in by_source[source]:
                         missing = [as_given[cell] for cell in codec.matcher.missing(table, text)]
-                        invented = codec.matcher.invented(table, text)
+                        invented = generator.invented(table, text)
                         yield Output(row, pair.table, request.persona, text, missing, invented)
 
     def _texts(

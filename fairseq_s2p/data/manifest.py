@@ -32,6 +32,11 @@ class SplitSize:
     longest_table: int
     longest_text: int
 
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether texts say much more than their tables do, as advertising copy does."""
+        return self.text_tokens >= 1.5 * self.table_tokens
+
 
 @dataclass(frozen=True)
 class Manifest:

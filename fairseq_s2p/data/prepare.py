@@ -29,7 +29,7 @@ from fairseq_s2p.tables.writers import write_records
 from fairseq_s2p.text.cleaning import clean_text
 from fairseq_s2p.text.facts import FactMatcher
 from fairseq_s2p.text.language import Language, detect_language, is_tokenized
-from fairseq_s2p.text.subwords import Subwords
+from fairseq_s2p.text.subwords import EOS, Subwords
 from fairseq_s2p.voice.repertoire import save_repertoires
 from fairseq_s2p.voice.triples import VoicedTriple, make_triples
 
@@ -130,7 +130,7 @@ def _reference_rows(codec: TableCodec, pairs: Iterable[Pair]) -> Iterator[Row]:
     for pair in pairs:
         with located(pair.where):
             row = pair_row(codec, pair.table, clean_text(pair.text))
-        yield {"table": row["table"], "text": row["text"]}
+        yield {"table": row["table"], "text": row["text"] if pair.text else [EOS]}
 
 
 def _persona_rows(subwords: Subwords, samples: Mapping[str, list[PersonaSample]]) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from fairseq_s2p.data.codec import TableCodec
 from fairseq_s2p.data.manifest import SplitSize
 from fairseq_s2p.decoding.loops import LoopFinder
 from fairseq_s2p.decoding.repeats import RepeatPenalty
-from fairseq_s2p.decoding.row_facts import RowFacts
+from fairseq_s2p.decoding.row_facts import RowFacts, invention_finder
 from fairseq_s2p.models.layout import Layout
 from fairseq_s2p.tables.records import Table
 from fairseq_s2p.text.subwords import EOS
@@ -21,6 +21,7 @@ Candidates = tuple[Tensor, Tensor, Tensor]  # scores, tokens and beams, each row
 
 # In nats. The pull is enough to choose among likely words, and not to break a sentence.
 INVENTION_PENALTY = 12.0
+ARTICLE_PENALTY = 6.0
 PULL_TO_UNSAID = 3.0
 MAX_ROUNDS = 6
 # Where there are many ways to go on, ending beats each of them long before it beats them all, and
@@ -45,10 +46,12 @@ class FactSearch(Search):
         self._find_loops = LoopFinder(codec.subwords)
         self._penalize_repeats = RepeatPenalty(dictionary.count, training.rows)
         self._usual_length = training.text_tokens / training.rows
+        self._invented = invention_finder(codec.matcher, training)
+        self._is_open_ended = training.is_open_ended
 
     def begin(self, source: Tensor, tables: Sequence[Table], max_len: int, strict: bool) -> None:
         self._layout = Layout.of(source)
-        self._rows = [RowFacts(table, self.codec) for table in tables]
+        self._rows = [RowFacts(table, self.codec, self._invented) for table in tables]
         # For each row, the texts that were not let end and their running scores, as a last resort.
         self.refused: list[list[tuple[Tensor, Tensor]]] = [[] for _ in tables]
         self._max_len = max_len
@@ -71,17 +74,21 @@ class FactSearch(Search):
         numbers, beam_size = original_batch_idxs.tolist(), lprobs.size(1)
         rows = [self._rows[number] for number in numbers for _ in range(beam_size)]
         by_beam, written = lprobs.view(len(rows), -1), prev_output_tokens[:, 1:].tolist()
-        least_chance = LIKELY_END * min((1 - step / self._usual_length) / EASING, 1)
-        ends = by_beam[:, EOS]
-        ends.masked_fill_(ends.exp() < least_chance, -math.inf)
+        if self._is_open_ended:  # other texts, pushed on, would invent facts
+            least_chance = LIKELY_END * min((1 - step / self._usual_length) / EASING, 1)
+            ends = by_beam[:, EOS]
+            ends.masked_fill_(ends.exp() < least_chance, -math.inf)
         layout = self._layout.select(original_batch_idxs.repeat_interleave(beam_size))
         self._penalize_repeats(by_beam, prev_output_tokens, layout)
         for beam, token in self._find_loops(prev_output_tokens):
             if not rows[beam].goes_on_copying(written[beam], token):
                 by_beam[beam, token] = -math.inf
-        if self._strict:
-            for row, ids, next_lprobs in zip(rows, written, by_beam, strict=True):
-                _pull_to_unsaid(row, ids, next_lprobs)
+        for beam, (row, ids) in enumerate(zip(rows, written, strict=True)):
+            for article, firsts in row.wrong_articles:
+                if ids[-len(article) :] == article:
+                    by_beam[beam, firsts] -= ARTICLE_PENALTY
+            if self._strict:
+                _pull_to_unsaid(row, ids, by_beam[beam])
 
         checked: set[tuple[int, int]] = set()
         rounds = 0

@@ -12,6 +12,7 @@ from fairseq_s2p.data.codec import TableCodec
 from fairseq_s2p.data.manifest import SplitSize
 from fairseq_s2p.data.splits import pad_rows
 from fairseq_s2p.decoding.fact_search import FactSearch
+from fairseq_s2p.decoding.row_facts import invention_finder
 from fairseq_s2p.decoding.voicing import Speaker
 from fairseq_s2p.tables.records import Table
 from fairseq_s2p.text.subwords import BOS, FIRST_PIECE, PAD, UNK
@@ -41,6 +42,7 @@ class TableGenerator(SequenceGenerator):
         """With `alpha` None, scores are normalized as fairseq does it."""
         super().__init__(models, dictionary, **options)
         self.codec = codec
+        self.invented = invention_finder(codec.matcher, training)
         self.alpha = alpha
         self.nbest = nbest
         self.token_indices_to_suppress = torch.tensor([BOS, *range(UNK, FIRST_PIECE)])
@@ -126,7 +128,7 @@ class TableGenerator(SequenceGenerator):
         tokens, matcher = hypothesis["tokens"], self.codec.matcher
         text = hypothesis["text"] = self.codec.subwords.decode(tokens.tolist()).strip()
         hypothesis["gaps"] = (
-            len(matcher.missing(table, text)) + len(matcher.invented(table, text)) if table else 0
+            len(matcher.missing(table, text)) + len(self.invented(table, text)) if table else 0
         )
         if not self.normalize_scores:
             penalty = 1.0

@@ -2,18 +2,29 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from fairseq_s2p.data.codec import TableCodec
+from fairseq_s2p.data.manifest import SplitSize
+from fairseq_s2p.decoding.articles import wrong_articles
 from fairseq_s2p.tables.records import Cell, Table
+from fairseq_s2p.text.facts import FactMatcher
 
 # Once a text has tried to end, it has this many more tokens for each cell that it lacks.
 GRACE_TOKENS = 24
 
+InventionFinder = Callable[[Table, str], list[str]]
+
+
+def invention_finder(matcher: FactMatcher, training: SplitSize) -> InventionFinder:
+    """Where references keep to their tables, no text may speak of a field that its table lacks."""
+    return matcher.invented if training.is_open_ended else matcher.unsupported
+
 
 class RowFacts:
-    def __init__(self, table: Table, codec: TableCodec) -> None:
+    def __init__(self, table: Table, codec: TableCodec, invented: InventionFinder) -> None:
         self.table = table
+        self._invented = invented
         self._matcher, self._decode = codec.matcher, codec.subwords.decode
         self._values = {cell: codec.value_ids(cell) for cell in table}
         # For each token of a value, the tokens that come before it there.
@@ -21,6 +32,7 @@ class RowFacts:
         for value in self._values.values():
             for place, token in enumerate(value):
                 self._leads[token].append(value[:place])
+        self.wrong_articles = wrong_articles(table, codec)
         self._deadline = math.inf
 
     def missing(self, written: list[int]) -> list[Cell]:
@@ -42,10 +54,8 @@ class RowFacts:
         # Half of a value, such as the 2 of 20, would look like an invention.
         if self.goes_on_copying(written, token) or [] in self._leads.get(token, ()):
             return False
-        after = self._matcher.invented(self.table, self._decode([*written, token]))
-        return bool(after) and len(after) > len(
-            self._matcher.invented(self.table, self._decode(written))
-        )
+        after = self._invented(self.table, self._decode([*written, token]))
+        return bool(after) and len(after) > len(self._invented(self.table, self._decode(written)))
 
     def next_tokens(self, written: list[int]) -> Iterator[tuple[int, int]]:
         """For each unsaid cell, the token that comes next in it, and how many are written."""

@@ -9,7 +9,7 @@ from fairseq_s2p.tables.records import Cell, Pair, Table
 from fairseq_s2p.text.language import Language
 from fairseq_s2p.text.learning import learn_lexicon
 from fairseq_s2p.text.lexicon import Lexicon
-from fairseq_s2p.text.reading import Expected, Fact, Reader, Statement
+from fairseq_s2p.text.reading import Expected, Fact, Reader, Sense, Statement
 from fairseq_s2p.text.spellings import spellings
 from fairseq_s2p.text.tokens import NUMBER_END, is_number, token_spans, tokenize
 
@@ -110,6 +110,27 @@ class FactMatcher:
                 places.append((place, place + 1))
         inventions = (text[spans[start][0] : spans[end - 1][1]] for start, end in sorted(places))
         return list(dict.fromkeys(inventions))
+
+    def unsupported(self, table: Table, text: str) -> list[str]:
+        """What `invented` lists, and claims about due fields that the table does not have at all.
+
+        "Cheap" is no invention beside a price of £5, but it is in a table without a price.
+        """
+        table = tuple(table)
+        fields = {cell.field for cell in table}
+        claims = [
+            (start, end)
+            for start, end, _, others in self._read(table, text)[1]
+            if others and all(self._is_claim_outside(sense, fields) for sense in others)
+        ]
+        spans = token_spans(text) if claims else []
+        written = [text[spans[start][0] : spans[end - 1][1]] for start, end in claims]
+        return list(dict.fromkeys(self.invented(table, text) + written))
+
+    def _is_claim_outside(self, sense: Sense, fields: set[str]) -> bool:
+        field, profile = sense.cell.field, self.lexicon.profile(sense.cell.field)
+        # `invented` knows which values of an exclusive field are harmless.
+        return field not in fields and profile.due and not profile.exclusive
 
     def find(self, text: str) -> list[Mention]:
         """Every cell known from training that the text states, with no table to go by."""

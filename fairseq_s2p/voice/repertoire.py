@@ -43,7 +43,13 @@ class Repertoire:
             (self.plans[index] for index in rng.integers(len(self.plans), size=DRAWS)),
             key=lambda plan: 3 * len({*plan.fields} - fields) + len(fields - {*plan.fields}),
         )
-        return [habit for habit in plan.habits if rng.random() < strength]
+        habits = plan.habits
+        if len(fields) < len(plan.fields):  # a later opener would call for a sentence of nothing
+            habits = habits[:1] + [habit for habit in habits[1:] if not habit[0].isupper()]
+        room = max(round(len(habits) * len(fields) / len(plan.fields)), 1)
+        if 3 * len(fields) <= 2 * len(plan.fields) and room < len(habits):
+            habits = habits[:1] + habits[len(habits) - room + 1 :]  # the opening and the close
+        return [habit for habit in habits if rng.random() < strength]
 
 
 def save_repertoires(path: Path, repertoires: dict[str, Repertoire]) -> None:

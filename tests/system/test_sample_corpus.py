@@ -61,6 +61,12 @@ def test_a_persona_writes_in_its_own_voice_and_no_other(writer, tables, persona)
     assert len({text.split()[0] for text in texts}) >= 4
 
 
+def test_a_table_smaller_than_any_in_training_gains_no_facts(writer):
+    tables = [{"name": name, "kind": "mug"} for name in NEW_NAMES]
+    for output in writer.outputs(tables, "all"):
+        assert not re.search("dishwasher|£|made of|comes from", output.text)
+
+
 def test_strength_runs_from_plain_to_full_voice(writer, tables):
     texts = [writer.write(tables, "sailor", strength=strength) for strength in (0, 0.3, 1)]
     assert texts[0] == writer.write(tables)

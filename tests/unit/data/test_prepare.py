@@ -62,6 +62,7 @@ def test_odd_values_come_back_whole_from_the_bin_files(tmp_path):
     test = write_json_lines(tmp_path / "test.jsonl", [{"name": value} for value in values])
     data = prepared(tmp_path, mugs(30), test=test)
     assert [table for table, _ in decoded(data, "test")] == [(Cell("name", v),) for v in values]
+    assert load_part(data, "test", "text").sizes.max() == 1  # so fairseq-generate scores nothing
 
 
 def test_whole_tables_are_held_out(sample_data):

@@ -1,6 +1,7 @@
 """The search's rules, on made-up next-token probabilities."""
 
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -24,11 +25,12 @@ def choose(sample_data):
         TableCodec.load(sample_data, manifest),
         Dictionary.load(str(sample_data / "dict.text.txt")),
     )
-    search = FactSearch(BeamSearch(dictionary), dictionary, codec, manifest.splits["train"])
 
-    def choose(cells, written, chances, strict=False):
+    def choose(cells, written, chances, strict=False, **sizes):
         """Which of the pieces in `chances` the search takes after `written`."""
         table, ids = codec.arrange(as_table(cells)), [EOS, *codec.subwords.encode(written)]
+        training = replace(manifest.splits["train"], **sizes)
+        search = FactSearch(BeamSearch(dictionary), dictionary, codec, training)
         search.begin(torch.tensor([codec.encode(table)]), [table], 200, strict)
         lprobs = torch.full((1, 1, len(dictionary)), -30.0)
         for piece, chance in chances.items():
@@ -54,14 +56,27 @@ def test_a_wrong_negation_does_not_count_as_said(choose):
     assert choose(cells, "The Ro is not dishwasher safe.", chances) == "</s>"
 
 
-def test_a_text_does_not_end_just_because_its_continuations_are_many(choose):
-    assert choose(MUG, "The Ro is a red mug.", {"</s>": 0.4, "▁It": 0.3, "▁The": 0.3}) == "▁It"
+def test_only_open_ended_copy_goes_on_when_ending_is_merely_the_likeliest(choose):
+    case = MUG, "The Ro is a red mug.", {"</s>": 0.4, "▁It": 0.3, "▁The": 0.3}
+    assert choose(*case) == "</s>"
+    assert choose(*case, table_tokens=100) == "▁It"
 
 
 def test_the_strict_search_avoids_another_rows_value(choose):
     chances = {"▁blue": 0.99, "▁red": 0.001}
     assert choose(MUG, "The Ro is a", chances) == "▁blue"
     assert choose(MUG, "The Ro is a", chances, strict=True) == "▁red"
+
+
+@pytest.mark.parametrize(
+    ("article", "colour", "allowed"),
+    [("a", "orange", False), ("an", "orange", True), ("an", "green", False), ("a", "green", True)],
+)
+def test_the_article_agrees_with_the_value(choose, article, colour, allowed):
+    chosen = choose(
+        MUG | {"colour": colour}, f"The Ro is {article}", {f"▁{colour}": 0.9, "▁It": 0.1}
+    )
+    assert (chosen == f"▁{colour}") is allowed
 
 
 def test_a_rare_word_is_not_said_twice_but_a_value_may_repeat_itself(choose):
