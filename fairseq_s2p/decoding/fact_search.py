@@ -28,6 +28,8 @@ MAX_ROUNDS = 6
 # texts come out far too short. So a text ends only where the model gives that this probability,
 # which falls to 0 over this last share of the usual length.
 LIKELY_END, EASING = 0.6, 0.2
+# A voice that ends with no mark never makes ending as likely, since a comma could come instead.
+UNMARKED_END = 0.2
 
 
 class FactSearch(Search):
@@ -47,6 +49,7 @@ class FactSearch(Search):
         self._penalize_repeats = RepeatPenalty(dictionary.count, training.rows)
         self._usual_length = training.text_tokens / training.rows
         self._invented = invention_finder(codec.matcher, training)
+        self._is_word = torch.tensor([piece[-1].isalnum() for piece in codec.subwords.pieces])
         self._is_open_ended = training.is_open_ended
 
     def begin(self, source: Tensor, tables: Sequence[Table], max_len: int, strict: bool) -> None:
@@ -77,7 +80,9 @@ class FactSearch(Search):
         if self._is_open_ended:  # other texts, pushed on, would invent facts
             least_chance = LIKELY_END * min((1 - step / self._usual_length) / EASING, 1)
             ends = by_beam[:, EOS]
-            ends.masked_fill_(ends.exp() < least_chance, -math.inf)
+            after_word = self._is_word.to(ends.device)[prev_output_tokens[:, -1]]
+            least_chances = least_chance * torch.where(after_word, UNMARKED_END, 1.0)
+            ends.masked_fill_(ends.exp() < least_chances, -math.inf)
         layout = self._layout.select(original_batch_idxs.repeat_interleave(beam_size))
         self._penalize_repeats(by_beam, prev_output_tokens, layout)
         for beam, token in self._find_loops(prev_output_tokens):

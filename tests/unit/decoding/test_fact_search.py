@@ -60,6 +60,7 @@ def test_only_open_ended_copy_goes_on_when_ending_is_merely_the_likeliest(choose
     case = MUG, "The Ro is a red mug.", {"</s>": 0.4, "▁It": 0.3, "▁The": 0.3}
     assert choose(*case) == "</s>"
     assert choose(*case, table_tokens=100) == "▁It"
+    assert choose(MUG, "The Ro is a red mug", case[2], table_tokens=100) == "</s>"
 
 
 def test_the_strict_search_avoids_another_rows_value(choose):
