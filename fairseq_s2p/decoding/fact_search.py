@@ -10,6 +10,7 @@ from torch import Tensor
 
 from fairseq_s2p.data.codec import TableCodec
 from fairseq_s2p.data.manifest import SplitSize
+from fairseq_s2p.decoding.endings import EarlyEndBlocker
 from fairseq_s2p.decoding.loops import LoopFinder
 from fairseq_s2p.decoding.repeats import RepeatPenalty
 from fairseq_s2p.decoding.row_facts import RowFacts, invention_finder
@@ -24,12 +25,6 @@ INVENTION_PENALTY = 12.0
 ARTICLE_PENALTY = 6.0
 PULL_TO_UNSAID = 3.0
 MAX_ROUNDS = 6
-# Where there are many ways to go on, ending beats each of them long before it beats them all, and
-# texts come out far too short. So a text ends only where the model gives that this probability,
-# which falls to 0 over this last share of the usual length.
-LIKELY_END, EASING = 0.6, 0.2
-# A voice that ends with no mark never makes ending as likely, since a comma could come instead.
-UNMARKED_END = 0.2
 
 
 class FactSearch(Search):
@@ -47,10 +42,8 @@ class FactSearch(Search):
         self.codec = codec
         self._find_loops = LoopFinder(codec.subwords)
         self._penalize_repeats = RepeatPenalty(dictionary.count, training.rows)
-        self._usual_length = training.text_tokens / training.rows
+        self._block_early_ends = EarlyEndBlocker(codec.subwords, training)
         self._invented = invention_finder(codec.matcher, training)
-        self._is_word = torch.tensor([piece[-1].isalnum() for piece in codec.subwords.pieces])
-        self._is_open_ended = training.is_open_ended
 
     def begin(self, source: Tensor, tables: Sequence[Table], max_len: int, strict: bool) -> None:
         self._layout = Layout.of(source)
@@ -77,12 +70,7 @@ class FactSearch(Search):
         numbers, beam_size = original_batch_idxs.tolist(), lprobs.size(1)
         rows = [self._rows[number] for number in numbers for _ in range(beam_size)]
         by_beam, written = lprobs.view(len(rows), -1), prev_output_tokens[:, 1:].tolist()
-        if self._is_open_ended:  # other texts, pushed on, would invent facts
-            least_chance = LIKELY_END * min((1 - step / self._usual_length) / EASING, 1)
-            ends = by_beam[:, EOS]
-            after_word = self._is_word.to(ends.device)[prev_output_tokens[:, -1]]
-            least_chances = least_chance * torch.where(after_word, UNMARKED_END, 1.0)
-            ends.masked_fill_(ends.exp() < least_chances, -math.inf)
+        self._block_early_ends(by_beam, prev_output_tokens)
         layout = self._layout.select(original_batch_idxs.repeat_interleave(beam_size))
         self._penalize_repeats(by_beam, prev_output_tokens, layout)
         for beam, token in self._find_loops(prev_output_tokens):

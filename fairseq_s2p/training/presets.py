@@ -131,7 +131,7 @@ def training_flags(
         --system {system} {_architecture(preset)} --dropout {dropout} --label-smoothing 0.1
         --posterior-share {preset.posterior_share}
         --optimizer fused_adam --adam-betas 0.9,0.998 --clip-norm 1 --lr {preset.learning_rate}
-        --weight-decay {preset.weight_decay} {_schedule(name, updates, own.lr_scheduler)}
+        --weight-decay {preset.weight_decay} {_schedule(name, updates, own)}
         --max-tokens {batch_tokens} {"" if own.chose_precision else half_precision}
         --required-batch-size-multiple {8 if gpus else 1} --num-workers {1 if gpus else 0}
         --max-tokens-valid {max(longest, 12_000)} --bleu-tables {preset.bleu_tables}
@@ -164,8 +164,8 @@ def _architecture(preset: Preset) -> str:
     return f"{stacks} --autoencoder-layers {preset.autoencoder_layers} --share-all-embeddings"
 
 
-def _schedule(name: str, updates: int, own_scheduler: str | None) -> str:
-    if own_scheduler:
+def _schedule(name: str, updates: int, own: argparse.Namespace) -> str:
+    if own.lr_scheduler:
         rate = ""
     elif name == "paper":
         rate = f"--lr-scheduler inverse_sqrt --warmup-updates {min(PAPER_WARMUP, updates // 4 + 1)}"
@@ -174,10 +174,11 @@ def _schedule(name: str, updates: int, own_scheduler: str | None) -> str:
             f"--lr-scheduler polynomial_decay --total-num-update {updates} "
             f"--warmup-updates {updates // 15}"
         )
-    # By updates, never by epochs, which may take a second or a day.
+    # By updates, since an epoch may take a second or a day; but the last epoch must be saved.
+    last_epoch = own.max_epoch or updates
     interval = min(math.ceil(updates / VALIDATIONS), MAX_UPDATES_UNSAVED)
     return f"""
         {rate} --max-update {updates} --baseline-updates {updates // 10}
         --validate-interval-updates {interval} --save-interval-updates {interval}
-        --validate-interval {updates} --save-interval {updates}
+        --validate-interval {last_epoch} --save-interval {last_epoch}
     """

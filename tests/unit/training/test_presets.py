@@ -44,6 +44,7 @@ def test_the_cpu_preset_stops_growing_with_the_corpus():
 def test_the_schedule_follows_the_users_limit():
     found = flags(40_000, "cpu", "--max-update", "150")
     assert (found["--total-num-update"], found["--warmup-updates"]) == ("150", "10")
+    assert flags(40_000, "cpu", "--max-epoch", "3")["--save-interval"] == "3"
 
 
 def test_a_batch_holds_the_longest_row():
