@@ -46,7 +46,7 @@ def gather_evidence(sentences: list[list[str]], names: set[str]) -> Evidence:
         for phrase in {phrase for phrase, _ in detached_phrases(sentence)}
     )
     # A word that mostly follows "the" or "his" is a topic, even if it is now and then an address.
-    owned = Counter(
+    owned: Counter[Phrase] = Counter(
         (word,)
         for sentence in sentences
         for before, word in pairwise(sentence)
