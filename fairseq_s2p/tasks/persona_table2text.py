@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from fairseq.data import Dictionary
 from fairseq.tasks import FairseqTask, register_task
+from fairseq.utils import apply_to_sample
 from torch import Tensor
 
 from fairseq_s2p.data.codec import TableCodec
@@ -127,6 +128,14 @@ class PersonaTask(FairseqTask):
     def train_step(
         self, sample: dict[str, Any], model: Any, criterion: Any, *args: Any, **kwargs: Any
     ) -> Any:
+        # A process that has run out of batches gets a dummy, whose gradient is ignored. After a
+        # validation that is a validation batch, on which it would go out of step with the others.
+        if "split" in sample and kwargs.get("ignore_grad"):
+            dataset, device = self.dataset("train"), sample["target"].device
+            sample = apply_to_sample(
+                lambda tensor: tensor.to(device), dataset.collater([dataset[0]])
+            )
+
         def forward(model: Any, sample: dict[str, Any]) -> Any:
             with autocast(sample["target"].device, self.cfg.autocast):
                 return criterion(model, sample)

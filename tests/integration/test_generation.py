@@ -109,7 +109,9 @@ def test_scoring_a_reference_gives_the_validation_loss(writer, pairs):
     scorer = task.build_generator([model], SimpleNamespace(score_reference=True))
     [[found]] = task.inference_step(scorer, [model], sample)
     _, _, log = S2PCriterion(S2PCriterionConfig(), task)(model, sample)
-    assert -found["positional_scores"].sum() == pytest.approx(log["nll_loss"], abs=1e-3)
+    assert -found["positional_scores"].sum().item() == pytest.approx(
+        log["nll_loss"].item(), abs=1e-3
+    )
 
 
 def test_neither_batch_nor_order_changes_a_text(writer, pairs):

@@ -45,6 +45,12 @@ def test_two_processes_match_one_and_resume(sample_data, tmp_path):
     assert scores[1]["valid_bleu"] == scores[0]["valid_bleu"]
 
 
+def test_a_process_with_no_batch_stays_in_step_after_a_validation(sample_data, tmp_path):
+    # Three batches an epoch: the second update, just after a validation, has one for two processes.
+    flags = [*SMALL_MODEL, "--batch-size=200", "--max-update=3", "--validate-interval-updates=1"]
+    assert "done training" in on_two_processes(sample_data, *flags, "--save-dir", tmp_path).stdout
+
+
 def test_a_killed_run_resumes_to_the_same_weights(sample_data, tmp_path):
     s2p("train", sample_data, "--out", tmp_path / "whole", *SHORT)
     command = ["train", sample_data, "--out", tmp_path / "killed", *SHORT]
