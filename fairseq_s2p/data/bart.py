@@ -50,11 +50,11 @@ class Bart:
         )
 
     def fit(
-        self, texts: Sequence[str], language: Language, seed: int
+        self, texts: Sequence[str], language: Language, lower_case: bool, seed: int
     ) -> tuple[Subwords, dict[str, Tensor]]:
         """The tokenizer for these texts, and the weights with an embedding for each of its ids."""
         with located(self._where):
-            pruned = prune(self._tokenizer.backend_tokenizer, texts, language)
+            pruned = prune(self._tokenizer.backend_tokenizer, texts, language, lower_case)
         checked = "".join(texts[:200])
         if len(pruned.subwords.encode(checked)) > MAX_TOKENS_A_CHARACTER * len(checked):
             logger.warning(f"{self._where}: it does not know this language; expect poor texts")

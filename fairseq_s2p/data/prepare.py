@@ -34,7 +34,7 @@ from fairseq_s2p.tables.splitting import Splitter
 from fairseq_s2p.tables.writers import write_records
 from fairseq_s2p.text.cleaning import clean_text
 from fairseq_s2p.text.facts import FactMatcher
-from fairseq_s2p.text.language import Language, detect_language, is_tokenized
+from fairseq_s2p.text.language import Language, detect_language, is_lower_case, is_tokenized
 from fairseq_s2p.text.subwords import EOS, Subwords
 from fairseq_s2p.voice.repertoire import save_repertoires
 from fairseq_s2p.voice.triples import VoicedTriple, make_triples
@@ -89,7 +89,7 @@ def prepare(
     triples, repertoires = make_triples(aligned, samples, matcher, rng)
     lines = _tokenizer_lines(sample, samples, triples)
     if bart:
-        subwords, weights = bart.fit(lines, language, seed)
+        subwords, weights = bart.fit(lines, language, is_lower_case(texts), seed)
     else:
         subwords = Subwords.train(lines, language, len(found.sample) / found.pairs)
     codec = TableCodec(subwords, matcher, found.fields)

@@ -1,7 +1,7 @@
 """Telling Chinese from languages written with spaces."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 # "en" stands for any language that puts spaces between words.
@@ -27,3 +27,8 @@ def is_tokenized(texts: Iterable[str]) -> bool:
     """Whether most full stops and commas stand apart from their words, as in WikiBio."""
     marks = [mark for text in texts for mark in _CLAUSE_MARK.findall(text)]
     return 2 * marks.count(" ") > len(marks)
+
+
+def is_lower_case(texts: Sequence[str]) -> bool:
+    """Whether most texts have no capitals, as in WikiBio."""
+    return 2 * sum(map(str.islower, texts)) >= len(texts)

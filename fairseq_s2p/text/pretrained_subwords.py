@@ -21,7 +21,7 @@ _UNWRITABLE = re.compile(rf"[^\S ]|[{SPACE}\udc80-\udcff]")
 
 
 class PretrainedSubwords(Subwords):
-    """`model` is a tokenizer.json from `pruning`: byte-level BPE, or WordPiece."""
+    """`model` is a tokenizer.json from `pruning`: byte-level pieces, or WordPiece."""
 
     def __init__(self, model: bytes, language: Language) -> None:
         self.model = model

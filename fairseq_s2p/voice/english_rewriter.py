@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from fairseq_s2p.text.facts import Mention
-from fairseq_s2p.text.language import is_tokenized
+from fairseq_s2p.text.language import is_lower_case, is_tokenized
 from fairseq_s2p.voice import english
 from fairseq_s2p.voice.edits import Edit, compatible, pick
 from fairseq_s2p.voice.english_evidence import is_address
@@ -32,7 +32,7 @@ def english_rewriters(
 ) -> dict[str, "EnglishRewriter"]:
     plain = PlainWords(plain_texts)
     space = " " if is_tokenized(plain_texts) else ""
-    cased = 2 * sum(text.islower() for text in plain_texts) < len(plain_texts)
+    cased = not is_lower_case(plain_texts)
     return {
         persona: EnglishRewriter(habits, mine_forms(texts[persona], plain), plain, space, cased)
         for persona, habits in mine_habits(texts).items()

@@ -48,6 +48,14 @@ def english(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def lower_case(english, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lower_case")
+    (folder / "pairs.jsonl").write_text(PAIRS.read_text(encoding="utf-8").lower(), encoding="utf-8")
+    checkpoint = shutil.copytree(english.checkpoint, folder / "bart")
+    return prepared_from(checkpoint, folder / "pairs.jsonl", PERSONAS, english.tokenizer, [])
+
+
+@pytest.fixture(scope="module")
 def chinese(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chinese")
     pairs = [
@@ -129,12 +137,25 @@ def test_the_new_parts_begin_by_changing_next_to_nothing(bart):
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(text=st.text() | st.text("aA 1#▁<>好靛\u3000\n"), cuts=st.sets(st.integers(0, 9)))
-def test_any_text_survives_any_spans(bart, text, cuts):
+def test_any_text_survives_any_spans(english, chinese, lower_case, text, cuts):
     text += "McD's <cell> <0x41> [UNK] ##ing"
     edges = sorted(cuts)
-    ids, _ = bart.subwords.encode_around(text, zip(edges[::2], edges[1::2], strict=False))
-    assert bart.subwords.decode(ids) == bart.subwords.decode(bart.subwords.encode(text)) == text
-    assert min(ids) >= FIRST_PIECE
+    for subwords in (bart.subwords for bart in (english, chinese, lower_case)):
+        ids, _ = subwords.encode_around(text, zip(edges[::2], edges[1::2], strict=False))
+        assert subwords.decode(ids) == subwords.decode(subwords.encode(text)) == text
+        assert min(ids) >= FIRST_PIECE
+
+
+def test_a_corpus_in_lower_case_gets_the_embeddings_of_capitalized_words(lower_case):
+    cased, subwords = lower_case.tokenizer.get_vocab(), lower_case.subwords
+    original = load_file(lower_case.checkpoint / "model.safetensors")["model.shared.weight"]
+    embeddings = torch.load(lower_case.data / PRETRAINED_FILE)["shared.weight"]
+    names = [p[1:] for p in cased if p[0] == "Ġ" and len(p) > 5 and p[1:].istitle()]
+    names = [name for name in names if name.isalpha() and f"Ġ{name.lower()}" not in cased]
+    assert names
+    for name in names:
+        (id_,) = subwords.encode(name.lower())
+        assert embeddings[id_].equal(original[cased[f"Ġ{name}"]])
 
 
 def test_pieces_are_named_as_the_search_and_fairseq_expect(bart):
