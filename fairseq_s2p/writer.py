@@ -38,8 +38,6 @@ TOP_P = 0.8
 MAX_NBEST = 50
 # Rows are read this many at a time, so memory does not grow with the file.
 CHUNK_ROWS = 2_048
-# A CPU is fastest while a batch fits its cache, and a GPU with the fewest launches.
-CPU_BATCH_ROWS, GPU_BATCH_ROWS = 32, 512
 
 
 class Writer:
@@ -197,22 +195,12 @@ class Writer:
     def _texts(
         self, sources: list[tuple[int, ...]], request: VoiceRequest, generator: Any
     ) -> dict[tuple[int, ...], list[str]]:
-        by_length = sorted(dict.fromkeys(sources), key=len)
-        device, texts = next(self._model.parameters()).device, {}
-        rows = (
-            CPU_BATCH_ROWS
-            if device.type == "cpu"
-            else max(GPU_BATCH_ROWS * BEAM // generator.beam_size, 1)
-        )
-        for start in range(0, len(by_length), rows):
-            batch = by_length[start : start + rows]
-            tokens = pad_rows(batch).to(device)
-            found = self._task.inference_step(
-                generator, [self._model], {"net_input": {"src_tokens": tokens}}, request=request
-            )
-            for source, hypotheses in zip(batch, found, strict=True):
-                texts[source] = [each["text"] for each in hypotheses[: generator.nbest]]
-        return texts
+        sample = {"net_input": {"src_tokens": pad_rows(sources)}}
+        found = self._task.inference_step(generator, [self._model], sample, request=request)
+        return {
+            source: [each["text"] for each in hypotheses[: generator.nbest]]
+            for source, hypotheses in zip(sources, found, strict=True)
+        }
 
 
 def check_nbest(nbest: int) -> None:

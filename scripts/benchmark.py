@@ -84,7 +84,7 @@ def decoding(model: Path, data: Path, work: Path, sizes: list[int], repeats: int
     device, cores = "cuda" if torch.cuda.is_available() else "cpu", joblib.cpu_count(True)
     rows = sized_rows(model, data, max(sizes))
     engines = peers(model, data, work, device)
-    precisions = ("fp32", "int8") if device == "cpu" else ("fp32",)
+    precisions = ("fp32", "int8") if device == "cpu" else ("fp32", "bf16")
     engines += [Engine("s2p", precision, model, device) for precision in precisions]
     source = statistics.fmean(len(row.source) for row in rows)
     title = f"Decoding on {device}: beam 5, {source:.0f} tokens in and {rows[0].length} out"

@@ -1,7 +1,7 @@
 """A search that keeps the table's facts, around any of fairseq's strategies."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from fairseq.data import Dictionary
@@ -22,6 +22,7 @@ from fairseq_s2p.text.bans import Ban
 from fairseq_s2p.text.subwords import EOS
 
 Candidates = tuple[Tensor, Tensor, Tensor]  # scores, tokens and beams, each rows x candidates
+Change = tuple[int, int, float]  # a beam, a token, and what to add to its log-probability
 
 # In nats. The pull is enough to choose among likely words, and not to break a sentence.
 INVENTION_PENALTY = 12.0
@@ -58,9 +59,10 @@ class FactSearch(Search):
         self, source: Tensor, tables: Sequence[Table], max_len: int, strict: bool, ban: Ban
     ) -> None:
         self._layout = Layout.of(source)
+        self._by_beam: tuple[list[RowFacts], Layout] = [], self._layout
         self._rows = [RowFacts(table, self.codec, self._invented, ban) for table in tables]
         # For each row, the texts that were not let end and their running scores, as a last resort.
-        self.refused: list[list[tuple[Tensor, Tensor]]] = [[] for _ in tables]
+        self.refused: list[list[tuple[list[int], Tensor]]] = [[] for _ in tables]
         self._max_len = max_len
         self._strict = strict
 
@@ -77,23 +79,33 @@ class FactSearch(Search):
             return self.strategy.step(step, own, scores, prev_output_tokens, original_batch_idxs)
 
         if step >= self._max_len:
-            return candidates()
+            self._latest = candidates()
+            return self._latest
         numbers, beam_size = original_batch_idxs.tolist(), lprobs.size(1)
-        rows = [self._rows[number] for number in numbers for _ in range(beam_size)]
+        if len(self._by_beam[0]) != len(numbers) * beam_size:
+            of_beam = original_batch_idxs.repeat_interleave(beam_size)
+            self._by_beam = [self._rows[n] for n in of_beam.tolist()], self._layout.select(of_beam)
+        rows, layout = self._by_beam
         by_beam, written = lprobs.view(len(rows), -1), prev_output_tokens[:, 1:].tolist()
         self._block_early_ends(by_beam, prev_output_tokens)
-        layout = self._layout.select(original_batch_idxs.repeat_interleave(beam_size))
         for penalize in self._penalties:
             penalize(by_beam, prev_output_tokens, layout)
-        for beam, token in self._find_loops(prev_output_tokens):
-            if not rows[beam].goes_on_copying(written[beam], token):
-                by_beam[beam, token] = -math.inf
-        for beam, (row, ids) in enumerate(zip(rows, written, strict=True)):
-            for article, firsts in row.wrong_articles.get(ids[-1], ()) if ids else ():
-                if ids[-len(article) :] == article:
-                    by_beam[beam, firsts] -= ARTICLE_PENALTY
-            if self._strict:
-                _pull_to_unsaid(row, ids, by_beam[beam])
+        loops = [
+            (beam, token, -math.inf)
+            for beam, token in self._find_loops(prev_output_tokens)
+            if not rows[beam].goes_on_copying(written[beam], token)
+        ]
+        articles = [
+            (beam, first, -ARTICLE_PENALTY)
+            for beam, (row, ids) in enumerate(zip(rows, written, strict=True))
+            if ids and ids[-1] in row.wrong_articles
+            for article, firsts in row.wrong_articles[ids[-1]]
+            if ids[-len(article) :] == article
+            for first in firsts
+        ]
+        _add(by_beam, loops + articles)
+        if self._strict:
+            _add(by_beam, list(_pulls_to_unsaid(rows, written)))
 
         checked: set[tuple[int, int]] = set()
         rounds = 0
@@ -106,39 +118,48 @@ class FactSearch(Search):
             suspect = totals.isfinite() & (ends | ((tokens != EOS) & self._strict))
             suspect_beams = suspect.nonzero()[:, 0] * beam_size + beams[suspect]
             moves = set(zip(suspect_beams.tolist(), tokens[suspect].tolist(), strict=True))
-            changed = False
+            changes, refused = [], []
             for beam, token in sorted(moves - checked):
                 if token == EOS and not rows[beam].may_end(written[beam]):
-                    self._refuse(
-                        numbers[beam // beam_size],
-                        written[beam],
-                        scores.flatten(0, 1)[beam],
-                        by_beam[beam],
-                    )
-                    changed = True
+                    refused.append(beam)
+                    changes.append((beam, token, -math.inf))
                 elif self._strict and rows[beam].is_banned(written[beam], token):
-                    by_beam[beam, token] = -math.inf
-                    changed = True
+                    changes.append((beam, token, -math.inf))
                 elif (
                     token != EOS
                     and rounds < MAX_ROUNDS
                     and rows[beam].invents(written[beam], token)
                 ):
-                    by_beam[beam, token] -= INVENTION_PENALTY
-                    changed = True
-            if not changed:
+                    changes.append((beam, token, -INVENTION_PENALTY))
+            if not changes:
+                self._latest = found
                 return found
+            if refused:
+                running, ending = scores.flatten(0, 1)[refused], by_beam[refused, EOS]
+                running = torch.cat([running, (running[:, -1:].sum(dim=1) + ending)[:, None]], 1)
+                for beam, own in zip(refused, running.cpu(), strict=True):
+                    self.refused[numbers[beam // beam_size]].append(([*written[beam], EOS], own))
+            _add(by_beam, changes)
             checked |= moves
             rounds += 1
 
-    def _refuse(self, row: int, written: list[int], running: Tensor, lprobs: Tensor) -> None:
-        total = running[-1:].sum(dim=0, keepdim=True) + lprobs[EOS]
-        tokens = torch.tensor([*written, EOS], device=running.device)
-        self.refused[row].append((tokens, torch.cat([running, total])))
-        lprobs[EOS] = -math.inf
+    def leading_totals(self) -> list[float]:
+        """For each row of the latest step, the log-probability of its best text that goes on."""
+        totals, tokens, _ = self._latest
+        return totals.masked_fill(tokens == EOS, -math.inf).amax(dim=1).tolist()
 
 
-def _pull_to_unsaid(row: RowFacts, written: list[int], lprobs: Tensor) -> None:
+def _add(lprobs: Tensor, changes: Sequence[Change]) -> None:
     """Never above certainty, so that beginning a value again and again earns nothing."""
-    for token, done in dict(row.next_tokens(written)).items():
-        lprobs[token] = (lprobs[token] + PULL_TO_UNSAID * (1 + done)).clamp(max=0)
+    if changes:
+        beams, tokens, amounts = (
+            torch.tensor(each).to(lprobs.device) for each in zip(*changes, strict=True)
+        )
+        lprobs.index_put_((beams, tokens), amounts.to(lprobs.dtype), accumulate=True)
+        lprobs[beams, tokens] = lprobs[beams, tokens].clamp(max=0)
+
+
+def _pulls_to_unsaid(rows: list[RowFacts], written: list[list[int]]) -> Iterator[Change]:
+    for beam, (row, ids) in enumerate(zip(rows, written, strict=True)):
+        for token, done in dict(row.next_tokens(ids)).items():
+            yield beam, token, PULL_TO_UNSAID * (1 + done)

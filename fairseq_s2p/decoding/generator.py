@@ -1,12 +1,13 @@
 """fairseq's beam generator, with a voice, the paper's length penalty and the table's facts."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from fairseq.data import Dictionary
 from fairseq.search import BeamSearch, Sampling
-from fairseq.sequence_generator import SequenceGenerator
+from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
 from torch import Tensor
 
 from fairseq_s2p.data.codec import TableCodec
@@ -14,20 +15,37 @@ from fairseq_s2p.data.manifest import SplitSize
 from fairseq_s2p.data.splits import pad_rows
 from fairseq_s2p.decoding.beam import BlockBeamSearch
 from fairseq_s2p.decoding.fact_search import FactSearch
-from fairseq_s2p.decoding.row_facts import invention_finder
+from fairseq_s2p.decoding.ranking import (
+    Hypothesis,
+    Rater,
+    best_of_each_first,
+    hypothesis,
+    is_flawless,
+    length_penalty,
+    ranked,
+)
 from fairseq_s2p.decoding.sampling import SeededSampling
 from fairseq_s2p.decoding.voicing import Speaker
 from fairseq_s2p.errors import InputError
-from fairseq_s2p.tables.records import Table
+from fairseq_s2p.models.decoder import CopyingDecoder
 from fairseq_s2p.text.subwords import BOS, EOS, FIRST_PIECE, PAD, UNK
 
-# fairseq's keys, and "gaps": the number of missing and invented facts.
-Hypothesis = dict[str, Any]
+# A batch's source tokens x beams x the model's width. A CPU is fastest while a batch fits its
+# cache, and a GPU with the fewest launches.
+CPU_BATCH, GPU_BATCH = 7_000_000, 128_000_000
+# A search is over once no other text would win even if this many more tokens cost nothing.
+FREE_TOKENS = 5
 
 
-def length_penalty(length: int, alpha: float) -> float:
-    """((5 + |y|) / 6)^α, from Wu et al. 2016."""
-    return ((5 + length) / 6) ** alpha
+class _Models(EnsembleModel):
+    def forward_decoder(
+        self, tokens: Tensor, memories: list[Any], states: list[Any], temperature: float
+    ) -> tuple[Tensor, None]:
+        """Our decoder gives log-probabilities, which fairseq would normalize a second time."""
+        decoder = self.single_model.decoder
+        if self.models_size > 1 or temperature != 1 or not isinstance(decoder, CopyingDecoder):
+            return super().forward_decoder(tokens, memories, states, temperature)
+        return decoder.forward(tokens, memories[0], states[0])[0][:, -1], None
 
 
 class TableGenerator(SequenceGenerator):
@@ -44,13 +62,14 @@ class TableGenerator(SequenceGenerator):
         **options: Any,
     ) -> None:
         """With `alpha` None, scores are normalized as fairseq does it."""
-        super().__init__(models, dictionary, **options)
+        super().__init__(_Models(models), dictionary, **options)
         self.codec = codec
-        self.invented = invention_finder(codec.matcher, training)
         self.alpha = alpha
         self.nbest = nbest
         self.token_indices_to_suppress = torch.tensor([BOS, *range(UNK, FIRST_PIECE)])
         self.search: Any
+        self._keeps_facts = keep_facts
+        self._rater = Rater(codec, training, self._length_penalty)
         self._sampling = None
         if type(self.search) is BeamSearch:
             self.search = BlockBeamSearch(dictionary)
@@ -63,18 +82,19 @@ class TableGenerator(SequenceGenerator):
     def generate(
         self, models: Sequence[Any], sample: dict[str, Any], *, speaker: Speaker, **options: Any
     ) -> list[list[Hypothesis]]:
-        if speaker.ban.has_words and not isinstance(self.search, FactSearch):
+        """Takes any number of rows, and makes its own batches of them."""
+        if speaker.ban.has_words and not self._keeps_facts:
             raise InputError("--ban is enforced by the fact search, which is off")
-        source = sample["net_input"]["src_tokens"]
         prefixes = options.get("prefix_tokens")
-        rows = [tuple(id_ for id_ in row if id_ != PAD) for row in source.tolist()]
+        source = sample["net_input"]["src_tokens"].cpu().numpy()
+        rows = [tuple(row[row != PAD].tolist()) for row in source]
         # A file with several references repeats its tables.
         distinct = list(dict.fromkeys(rows)) if prefixes is None else rows
         attempts = [
-            self._write(distinct, speaker, attempt, source.device, prefixes)
+            self._write(distinct, speaker, attempt, prefixes)
             for attempt in range(self.nbest if speaker.repertoire.plans else 1)
         ]
-        merged = [self._best_of_each_first(found) for found in zip(*attempts, strict=True)]
+        merged = [best_of_each_first(found) for found in zip(*attempts, strict=True)]
         if prefixes is None:
             by_table = dict(zip(distinct, merged, strict=True))
             merged = [by_table[row] for row in rows]
@@ -84,98 +104,115 @@ class TableGenerator(SequenceGenerator):
             for row in merged
         ]
 
+    def finalize_hypos(
+        self,
+        step: int,
+        beams: Tensor,
+        eos_scores: Tensor,
+        tokens: Tensor,
+        scores: Tensor,
+        finalized: list[list[Hypothesis]],
+        finished: list[bool],
+        *others: Any,
+    ) -> list[int]:
+        """fairseq's, on the CPU, since it reads each text; and it may end a search sooner."""
+        rows = [row for row, is_done in enumerate(finished) if not is_done]
+        moved = [
+            each.cpu() for each in (beams, eos_scores, tokens[:, : step + 2], scores[:, : step + 1])
+        ]
+        done: list[int] = super().finalize_hypos(step, *moved, finalized, finished, *others)
+        if self._keeps_facts and self.nbest == 1:
+            leading, penalty = (
+                self.search.leading_totals(),
+                self._rater.penalty(step + 1 + FREE_TOKENS),
+            )
+            for place in sorted({*(moved[0] // self.beam_size).tolist()} - {*done}):
+                row = rows[place]
+                best = max(finalized[row], key=self._rater.score)
+                if self._rater.score(best) > leading[place] / penalty and is_flawless(
+                    self._rate(best, row)
+                ):
+                    finished[row] = True
+                    done.append(place)
+        return done
+
     @torch.inference_mode()
     def _write(
-        self,
-        rows: Sequence[Sequence[int]],
-        speaker: Speaker,
-        attempt: int,
-        device: torch.device,
-        prefixes: Tensor | None,
+        self, rows: Sequence[Sequence[int]], speaker: Speaker, attempt: int, prefixes: Tensor | None
     ) -> list[list[Hypothesis]]:
         tables = [self.codec.decode(row)[0] for row in rows]
         sources = [
             [*row[:-1], *self.codec.encode((), speaker.habits(table, row, attempt))]
             for table, row in zip(tables, rows, strict=True)
         ]
-
-        def search(chosen: list[int], strict: bool) -> list[list[Hypothesis]]:
-            source = pad_rows([sources[index] for index in chosen]).to(device)
-            if self._sampling is not None:
-                own = [speaker.seed, speaker.voice.label, attempt]
-                self._sampling.begin([[*own, *rows[index]] for index in chosen])
-            prefix = None if prefixes is None else prefixes[chosen]
-            return self._search(
-                source, [tables[index] for index in chosen], speaker, prefix, strict
-            )
-
-        results = search(list(range(len(rows))), strict=False)
-        if flawed := [
-            index for index, found in enumerate(results) if not found or found[0]["gaps"]
-        ]:
-            for index, found in zip(flawed, search(flawed, strict=True), strict=True):
-                results[index] = _ranked(results[index] + found)
+        results: list[list[Hypothesis]] = [[] for _ in rows]
+        pending = sorted(range(len(rows)), key=lambda index: len(sources[index]))
+        for strict in (False, True):
+            for batch in self._batches(pending, sources):
+                if self._sampling is not None:
+                    own = [speaker.seed, speaker.voice.label, attempt]
+                    self._sampling.begin([[*own, *rows[index]] for index in batch])
+                self._tables, self._ban = [tables[index] for index in batch], speaker.ban
+                prefix = None if prefixes is None else prefixes[batch]
+                found = self._search([sources[index] for index in batch], speaker, prefix, strict)
+                for index, hypotheses in zip(batch, found, strict=True):
+                    results[index] = ranked(results[index] + hypotheses)
+            pending = [
+                index for index in pending if not results[index] or results[index][0]["gaps"]
+            ]
         # Only a model that can say nothing else is left with no text; `missing` then shows it.
         return [
-            found or [self._empty(table, device)]
+            found or [self._rater.rate(hypothesis([EOS], torch.zeros(1)), table, speaker.ban)]
             for table, found in zip(tables, results, strict=True)
         ]
 
-    def _empty(self, table: Table, device: torch.device) -> Hypothesis:
-        tokens, steps = torch.tensor([EOS], device=device), torch.zeros(1, device=device)
-        hypothesis = {"tokens": tokens, "positional_scores": steps, "alignment": None}
-        self._rate(hypothesis, table)
-        return hypothesis
+    def _batches(self, by_length: list[int], sources: list[list[int]]) -> Iterator[list[int]]:
+        """Of about one size, since a small last batch would take nearly as long as the others."""
+        most = (
+            (CPU_BATCH if self._weight.is_cpu else GPU_BATCH)
+            / self.beam_size
+            / self._weight.size(1)
+        )
+        total = sum(len(sources[index]) for index in by_length)
+        batch: list[int] = []
+        for index in by_length:
+            batch.append(index)
+            if index == by_length[-1] or len(batch) * len(sources[index]) >= total / math.ceil(
+                total / most
+            ):
+                yield batch
+                batch = []
 
     def _search(
-        self,
-        source: Tensor,
-        tables: list[Table],
-        speaker: Speaker,
-        prefixes: Tensor | None,
-        strict: bool,
+        self, sources: list[list[int]], speaker: Speaker, prefixes: Tensor | None, strict: bool
     ) -> list[list[Hypothesis]]:
-        keeps_facts = isinstance(self.search, FactSearch)
-        if keeps_facts:
+        source = pad_rows(sources).to(self._weight.device)
+        if self._keeps_facts:
             limit = min(int(self.max_len_a * source.size(1) + self.max_len_b), self.max_len - 1)
-            self.search.begin(source, tables, limit, strict, speaker.ban)
+            self.search.begin(source, self._tables, limit, strict, speaker.ban)
         lengths = (source != PAD).sum(dim=1)
         net_input = {"src_tokens": source, "src_lengths": lengths, "voice": speaker.voice}
         results = self._generate({"net_input": net_input}, prefixes)
-        for index, (table, found) in enumerate(zip(tables, results, strict=True)):
-            for hypothesis in found:
-                self._rate(hypothesis, table if keeps_facts else None)
-            if keeps_facts and all(hypothesis["gaps"] for hypothesis in found):
-                for tokens, running in self.search.refused[index]:
-                    steps = running.diff(prepend=running.new_zeros(1))
-                    found.append({"tokens": tokens, "positional_scores": steps, "alignment": None})
-                    self._rate(found[-1], table)
-            if keeps_facts:
-                found[:] = [h for h in found if not speaker.ban.is_broken_by(table, h["text"])]
-        return [_ranked(found) for found in results]
+        for row, found in enumerate(results):
+            if self.nbest == 1 and found:
+                best = self._rate(max(found, key=self._rater.score), row)
+                found[:] = [best] if is_flawless(best) else found
+            gaps = [self._rate(each, row)["gaps"] for each in found]
+            if self._keeps_facts and all(gaps):
+                found += [self._rate(hypothesis(*text), row) for text in self.search.refused[row]]
+        return results
 
-    def _rate(self, hypothesis: Hypothesis, table: Table | None) -> None:
-        tokens, matcher = hypothesis["tokens"], self.codec.matcher
-        text = hypothesis["text"] = self.codec.subwords.decode(tokens.tolist()).strip()
-        hypothesis["gaps"] = (
-            len(matcher.missing(table, text)) + len(self.invented(table, text)) if table else 0
-        )
+    def _rate(self, found: Hypothesis, row: int) -> Hypothesis:
+        return self._rater.rate(found, self._tables[row] if self._keeps_facts else None, self._ban)
+
+    def _length_penalty(self, length: int) -> float:
         if not self.normalize_scores:
-            penalty = 1.0
-        elif self.alpha is None:
-            penalty = len(tokens) ** self.len_penalty
-        else:
-            penalty = length_penalty(len(tokens), self.alpha)
-        hypothesis["score"] = hypothesis["positional_scores"].sum() / penalty
+            return 1.0
+        return (
+            length**self.len_penalty if self.alpha is None else length_penalty(length, self.alpha)
+        )
 
-    @staticmethod
-    def _best_of_each_first(attempts: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
-        """Texts from different habits differ more than one beam's do. No text comes twice."""
-        by_text: dict[str, Hypothesis] = {}
-        for found in [*(row[0] for row in attempts), *(h for row in attempts for h in row[1:])]:
-            by_text.setdefault(found["text"], found)
-        return list(by_text.values())
-
-
-def _ranked(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-    return sorted(hypotheses, key=lambda found: (found["gaps"], -float(found["score"])))
+    @property
+    def _weight(self) -> Tensor:
+        """vocabulary x width"""
+        return self.model.single_model.decoder.output_projection.weight

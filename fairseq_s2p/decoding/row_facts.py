@@ -36,12 +36,13 @@ class RowFacts:
             for place, token in enumerate(value):
                 self._leads[token].append(value[:place])
         self.wrong_articles = wrong_articles(table, codec)
+        self._banned = {cell for cell in table if ban.is_broken_by(table, cell.value)}
         self._deadline = math.inf
 
     def missing(self, written: list[int]) -> list[Cell]:
         """Not those whose value is banned: the text must do without them."""
         missing = self._matcher.missing(self.table, self._decode(written))
-        return [cell for cell in missing if not self._ban.is_broken_by(self.table, cell.value)]
+        return [cell for cell in missing if cell not in self._banned]
 
     def may_end(self, written: list[int]) -> bool:
         """Not while a due cell is unsaid; but a model that will not say it must stop somewhere."""

@@ -66,8 +66,8 @@ class Checklist(nn.Module):
         current = current / current.sum(dim=2, keepdim=True).clamp(min=1)
         unsaid = (layout.place == 1)[:, None] & ~progress.said
         unsaid = unsaid * (unsaid.sum(dim=2, keepdim=True) + 1).rsqrt()
-        reads = [weights.to(states.dtype) @ states for weights in (current, unsaid)]
-        return self.project(torch.cat(reads, dim=2))
+        reads = torch.stack([current, unsaid], dim=2).flatten(1, 2).to(states.dtype) @ states
+        return self.project(reads.view(*current.shape[:2], -1))
 
 
 class Pointer(nn.Module):
@@ -114,7 +114,8 @@ def mixture_log_probs(logits: Tensor, pointer: Tensor, source: Tensor) -> Tensor
     generated = log_probs.gather(2, tokens) + generate
     either = (generated.exp() + copy.exp() @ same).clamp(min=torch.finfo(torch.float32).tiny)
     gains = (either.log() - generated) / same.sum(dim=1, keepdim=True)
-    return (log_probs + generate).scatter_add_(2, tokens, gains)
+    kept = log_probs.clone() if log_probs.requires_grad else log_probs
+    return kept.add_(generate).scatter_add_(2, tokens, gains)
 
 
 def mixture_target_log_probs(generated: Tensor, pointer: Tensor, is_target: Tensor) -> Tensor:

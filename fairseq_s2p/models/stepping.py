@@ -1,136 +1,138 @@
 """fairseq's Transformer layers as generation runs them: batch first, a table's beams together."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-SPARE_SLOTS = 48
+from fairseq_s2p.models.attention import SLOTS, attend
+from fairseq_s2p.models.products import product, stored_dtype
+from fairseq_s2p.models.scratch import scratch
+
+FIRST_SLOTS = 128
 
 
-def _heads(attention: Any, x: Tensor) -> Tensor:
-    """rows x length x width -> rows x heads x length x head width"""
-    return x.unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+def _project(attention: Any, x: Tensor, names: str) -> Tensor:
+    """rows x length x width -> names x rows x length x width, as one product"""
+    y = product(*(getattr(attention, f"{name}_proj") for name in names))(x)
+    return y.unflatten(2, (len(names), -1)).movedim(2, 0)
 
 
-def _keys_and_values(attention: Any, x: Tensor) -> list[Tensor]:
-    return [_heads(attention, project(x)) for project in (attention.k_proj, attention.v_proj)]
+def _attend(attention: Any, queries: Tensor, pool: Tensor, visible: Tensor) -> Tensor:
+    keys, values = pool
+    return product(attention.out_proj)(attend(queries, keys, values, visible, attention.num_heads))
 
 
-def _attend(attention: Any, x: Tensor, keys_and_values: Any, mask: Tensor) -> Tensor:
-    keys, values = keys_and_values
-    seen = F.scaled_dot_product_attention(
-        _heads(attention, attention.q_proj(x)), keys, values, mask
-    )
-    return attention.out_proj(seen.transpose(1, 2).flatten(2))
+def _before(layer: Any, norm: Any, x: Tensor) -> Tensor:
+    return norm(x) if layer.normalize_before else x
 
 
-def _block(layer: Any, norm: Any, x: Tensor, work: Callable[[Tensor], Tensor]) -> Tensor:
-    return work(norm(x)).add_(x) if layer.normalize_before else norm(work(x).add_(x))
+def _after(layer: Any, norm: Any, x: Tensor) -> Tensor:
+    return x if layer.normalize_before else norm(x)
 
 
 def _feed_forward(layer: Any, x: Tensor) -> Tensor:
-    return _block(
-        layer, layer.final_layer_norm, x, lambda x: layer.fc2(layer.activation_fn(layer.fc1(x)))
-    )
+    norm = layer.final_layer_norm
+    hidden = layer.activation_fn(product(layer.fc1)(_before(layer, norm, x)))
+    return _after(layer, norm, product(layer.fc2)(hidden).add_(x))
 
 
-def _hiding(padding: Tensor, like: Tensor) -> Tensor:
-    """rows x source -> rows x 1 x 1 x source, to add to attention scores"""
-    return like.new_zeros(padding.shape).masked_fill_(padding, -math.inf)[:, None, None]
+def _visible(padding: Tensor, queries: int) -> Tensor:
+    """rows x source -> rows x queries x slots"""
+    return F.pad(~padding, (0, -padding.size(1) % SLOTS))[:, None].repeat(1, queries, 1)
+
+
+def _pools(layers: Sequence[Any], like: Tensor, slots: int) -> Tensor:
+    """layers x 2 x rows x slots x width"""
+    shape = len(layers), 2, len(like), slots, like.size(2)
+    return scratch(shape, stored_dtype(layers[0].fc1), like.device)
+
+
+def _write(pool: Tensor, slots: Tensor, new: Tensor) -> None:
+    # torch copies one element at a time, however narrow.
+    unit = pool.dtype if pool.size(2) % 4 else torch.int64
+    pool.view(unit).index_copy_(1, slots, new.view(unit))
 
 
 def encode(layers: Sequence[Any], x: Tensor, padding: Tensor) -> Tensor:
     """rows x source x width, in and out"""
-    mask = _hiding(padding, x)
+    visible = _visible(padding, x.size(1))
+    (pool,) = _pools(layers[:1], x, visible.size(2))
     for layer in layers:
-
-        def attend(x: Tensor, own: Any = layer.self_attn) -> Tensor:
-            return _attend(own, x, _keys_and_values(own, x), mask)
-
-        x = _feed_forward(layer, _block(layer, layer.self_attn_layer_norm, x, attend))
+        own, norm = layer.self_attn, layer.self_attn_layer_norm
+        projected = _project(own, _before(layer, norm, x), "qkv")
+        pool[:, :, : x.size(1)] = projected[1:]
+        x = _after(layer, norm, _attend(own, projected[0], pool, visible).add_(x))
+        x = _feed_forward(layer, x)
     return x
 
 
 class Steps:
     """The decoder's layers over one search. No key or value is ever copied to follow a beam.
 
-    A table's beams share one pool of slots. Each beam's mask shows the slots of its own past, and
-    a slot that no beam sees any longer is written over.
+    A table's beams share one pool of slots. Each beam sees the slots of its own past, and a slot
+    that no beam sees any longer is written over.
     """
 
     def __init__(self, layers: Sequence[Any], states: Tensor, padding: Tensor, beam: int) -> None:
         """rows x source x width, and rows x source"""
         self._layers = layers
-        rows, own = len(states), layers[0].self_attn
-        # Both are layers x 2 x rows x heads x (source or slots) x head width.
-        self._table = torch.stack(
-            [torch.stack(_keys_and_values(layer.encoder_attn, states)) for layer in layers]
-        )
-        self._past = states.new_zeros(len(layers), 2, rows, own.num_heads, 0, own.head_dim)
-        self._table_mask = _hiding(padding, states)
-        self._past_mask = states.new_zeros(rows, beam, 0)
+        self._sees_table = _visible(padding, beam)
+        # A table's beams all begin alike, so the first step has only one.
+        self._sees_past = self._sees_table[:, :1, :0]
+        self._past = _pools(layers, states, FIRST_SLOTS)
+        self._table = _pools(layers, states, self._sees_table.size(2))
+        for layer, pool in zip(layers, self._table, strict=True):
+            pool[:, :, : states.size(1)] = _project(layer.encoder_attn, states, "kv")
         # Where each of the search's rows is stored: the last ones move into finished ones' places.
-        self._place = self._row = torch.arange(rows, device=states.device)
+        self._place = self._row = torch.arange(len(states), device=states.device)
 
     def __call__(self, x: Tensor) -> Tensor:
         """rows x beams x width, in and out"""
-        x, targets, used = x[self._row], self._claim_slots(), self._past_mask.size(2)
-        past_mask = self._past_mask[:, None]
-        for layer, table, past in zip(self._layers, self._table, self._past, strict=True):
+        shape, beams = x.shape, self._sees_past.size(1)
+        x, slots = x[self._row, :beams], self._claim_slots()
+        sees_table = self._sees_table[:, :beams].contiguous()
+        for layer, past, table in zip(self._layers, self._past, self._table, strict=True):
+            own, norm = layer.self_attn, layer.self_attn_layer_norm
+            projected = _project(own, _before(layer, norm, x), "qkv")
+            _write(past.flatten(1, 2), slots, projected[1:].to(past.dtype).flatten(1, 2))
+            x = _after(layer, norm, _attend(own, projected[0], past, self._sees_past).add_(x))
 
-            def attend_to_past(
-                x: Tensor, own: Any = layer.self_attn, past: Tensor = past
-            ) -> Tensor:
-                for pool, project in zip(past, (own.k_proj, own.v_proj), strict=True):
-                    new = project(x).view(-1, own.head_dim)
-                    pool.view(-1, own.head_dim).index_copy_(0, targets, new)
-                return _attend(own, x, past[:, :, :, :used], past_mask)
-
-            def attend_to_table(
-                x: Tensor, own: Any = layer.encoder_attn, table: Tensor = table
-            ) -> Tensor:
-                return _attend(own, x, table, self._table_mask)
-
-            x = _block(layer, layer.self_attn_layer_norm, x, attend_to_past)
-            x = _block(layer, layer.encoder_attn_layer_norm, x, attend_to_table)
+            cross, norm = layer.encoder_attn, layer.encoder_attn_layer_norm
+            queries = product(cross.q_proj)(_before(layer, norm, x))
+            x = _after(layer, norm, _attend(cross, queries, table, sees_table).add_(x))
             x = _feed_forward(layer, x)
-        return x[self._place]
+        return x[self._place].expand(shape)
 
     def follow(self, rows: Tensor, parents: Tensor) -> None:
         """Goes on with these rows; `parents`, rows x beams, is the beam that each one extends."""
         place = self._place[rows]
-        masks = self._past_mask[place[:, None], parents]
+        sees_past = self._sees_past[place[:, None], parents % self._sees_past.size(1)]
         if (left := len(rows)) < len(self._place):
             is_free = torch.ones_like(self._place, dtype=torch.bool).index_fill_(0, place, False)
-            holes, moving = is_free[:left].nonzero()[:, 0], place >= left
-            for hole, last in zip(holes.tolist(), place[moving].tolist(), strict=True):
-                self._table[:, :, hole], self._past[:, :, hole] = (
-                    self._table[:, :, last],
-                    self._past[:, :, last],
-                )
-                self._table_mask[hole] = self._table_mask[last]
-            place[moving] = holes
+            holes, (moving,) = is_free[:left].nonzero()[:, 0], (place >= left).nonzero().T
+            last, in_use = place[moving], self._past[:, :, :, : sees_past.size(2)]
+            for hole, row in zip(holes.tolist(), last.tolist(), strict=True):
+                for pools in (self._table, in_use):
+                    pools[:, :, hole] = pools[:, :, row]
             self._table, self._past = self._table[:, :, :left], self._past[:, :, :left]
-            self._table_mask, self._place, self._row = (
-                self._table_mask[:left],
-                place,
-                place.argsort(),
-            )
-        self._past_mask = masks[self._row]
+            self._sees_table = self._sees_table.index_copy_(0, holes, self._sees_table[last])[:left]
+            self._place = place.index_copy_(0, moving, holes)
+            self._row = place.argsort()
+        self._sees_past = sees_past[self._row]
 
     def _claim_slots(self) -> Tensor:
-        """Gives each beam a free slot. The result indexes a pool's rows x heads x slots."""
-        rows, beam, used = self._past_mask.shape
-        mask = F.pad(self._past_mask, (0, beam), value=-math.inf)
-        slots = mask.amax(dim=1).argsort(dim=1, stable=True)[:, :beam, None]
-        used = max(used, int(slots.max()) + 1)
-        self._past_mask = mask.scatter_(2, slots, 0.0)[:, :, :used].contiguous()
-        if used > self._past.size(4):
-            self._past = F.pad(self._past, (0, 0, 0, beam + SPARE_SLOTS))
-        heads, capacity = self._past.shape[3:5]
-        starts = torch.arange(0, rows * heads * capacity, capacity, device=slots.device)
-        return (starts.view(rows, 1, heads) + slots).flatten()
+        """Gives each beam a free slot. The result indexes a pool's rows x slots."""
+        rows, beam, used = self._sees_past.shape
+        is_taken = F.pad(self._sees_past.any(dim=1), (0, beam))
+        slots = is_taken.byte().argsort(dim=1, stable=True)[:, :beam]
+        if (lacking := int(slots.max()) + 1 - used) > 0:
+            self._sees_past = F.pad(self._sees_past, (0, lacking + -lacking % SLOTS))
+        if (wanted := self._sees_past.size(2)) > self._past.size(3):
+            past, self._past = self._past, _pools(self._layers, self._past[0, 0], wanted * 3 // 2)
+            self._past[:, :, :, :used] = past[:, :, :, :used]
+        self._sees_past.scatter_(2, slots[:, :, None], True)
+        starts = torch.arange(rows, device=slots.device) * self._past.size(3)
+        return (starts[:, None] + slots).flatten()

@@ -22,7 +22,8 @@ from fairseq_s2p.data.splits import load_part
 from fairseq_s2p.data.swapping import ValueSwapper
 from fairseq_s2p.data.table_dataset import TableDataset
 from fairseq_s2p.data.training_dataset import PairDataset, Sampling, TrainingDataset
-from fairseq_s2p.decoding.generator import Hypothesis, TableGenerator
+from fairseq_s2p.decoding.generator import TableGenerator
+from fairseq_s2p.decoding.ranking import Hypothesis
 from fairseq_s2p.decoding.voicing import Speaker, VoiceRequest, baseline_speaker, find_speaker
 from fairseq_s2p.errors import InputError, located
 from fairseq_s2p.evaluation.bleu import bleu_metric

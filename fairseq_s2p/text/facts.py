@@ -13,8 +13,8 @@ from fairseq_s2p.text.reading import Expected, Fact, Reader, Sense, Statement
 from fairseq_s2p.text.spellings import spellings, value_tokens
 from fairseq_s2p.text.tokens import FUNCTION_WORDS, NUMBER_END, is_number, token_spans, tokenize
 
-CACHED_TABLES = 1_024
-CACHED_TEXTS = 256
+CACHED_TABLES = 2_048
+CACHED_TEXTS = 8_192
 
 
 class Mention(NamedTuple):

@@ -11,6 +11,7 @@ from fairseq_s2p import InputError, Writer
 from fairseq_s2p.criterions.s2p_cpd import S2PCriterion, S2PCriterionConfig
 from fairseq_s2p.data.binarize import pair_row
 from fairseq_s2p.data.splits import collate, pad_rows
+from fairseq_s2p.decoding import generator as generator_module
 from fairseq_s2p.decoding.voicing import VoiceRequest
 from fairseq_s2p.tables.readers import read_pairs
 from fairseq_s2p.text.subwords import BOS, FIRST_PIECE, UNK
@@ -79,6 +80,16 @@ def test_without_the_fact_search_the_texts_are_stock_fairseqs(sample_model, pair
     assert writer.write(pairs) == [
         task.codec.subwords.decode(row[0]["tokens"].tolist()) for row in found
     ]
+
+
+@pytest.mark.parametrize("persona", [None, "all"])
+def test_neither_ending_early_nor_smaller_batches_change_a_text(
+    writer, pairs, persona, monkeypatch
+):
+    usual = writer.write(pairs, persona)
+    monkeypatch.setattr(generator_module, "FREE_TOKENS", 10**9)
+    monkeypatch.setattr(generator_module, "CPU_BATCH", 40_000)
+    assert writer.write(pairs, persona) == usual
 
 
 def test_scores_have_the_papers_length_penalty(writer, pairs):

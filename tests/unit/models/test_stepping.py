@@ -5,6 +5,7 @@ import torch
 from fairseq.search import BeamSearch
 
 from fairseq_s2p.decoding.beam import BlockBeamSearch
+from fairseq_s2p.models import attention, stepping
 from fairseq_s2p.models.products import make_packable, set_precision
 from fairseq_s2p.text.subwords import EOS
 from tests.support import batch, shaken, small_trainer
@@ -14,7 +15,11 @@ from tests.support import batch, shaken, small_trainer
 @pytest.mark.parametrize(
     "flags", [[], ["--encoder-normalize-before", "--decoder-normalize-before"]]
 )
-def test_steps_match_the_whole_pass_as_beams_cross_and_rows_end(sample_data, flags, beam):
+def test_steps_match_the_whole_pass_as_beams_cross_and_rows_end(
+    sample_data, flags, beam, monkeypatch
+):
+    monkeypatch.setattr(stepping, "FIRST_SLOTS", 16)
+    monkeypatch.setattr(attention, "MAX_THREADS", torch.get_num_threads() if flags else 0)
     trainer = small_trainer(sample_data, *flags)
     model = shaken(trainer.model).eval().cpu()
     source = batch(trainer, range(6))["net_input"]["src_tokens"]
@@ -39,6 +44,19 @@ def test_steps_match_the_whole_pass_as_beams_cross_and_rows_end(sample_data, fla
         source, memory = source[order], model.encoder.reorder_encoder_out(memory, order)
         copied = source.gather(1, torch.randint(12, (len(order), 1)))
         written = torch.cat([written[order], copied], dim=1)
+
+
+@pytest.mark.parametrize("stored", [torch.float32, torch.bfloat16])
+def test_the_loops_attend_as_torch_does(stored, monkeypatch):
+    torch.manual_seed(0)
+    queries, (keys, values) = torch.randn(4, 3, 16), torch.randn(2, 4, 40, 16).to(stored)
+    visible = (torch.rand(4, 3, 24) < 0.2).scatter_(2, torch.randint(24, (4, 3, 1)), True)
+    monkeypatch.setattr(attention, "MAX_THREADS", torch.get_num_threads())
+    ours = attention.attend(queries, keys, values, visible, heads=2)
+    monkeypatch.setattr(attention, "MAX_THREADS", 0)
+    torch.testing.assert_close(
+        ours, attention.attend(queries, keys.float(), values.float(), visible, heads=2)
+    )
 
 
 @pytest.mark.parametrize("vocabulary", [30, 640, 701])
