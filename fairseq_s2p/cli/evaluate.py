@@ -1,11 +1,14 @@
 """s2p evaluate"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, cast
 
 from typer import Argument, Option
 
+from fairseq_s2p.cli import column_flags as flags
 from fairseq_s2p.errors import InputError
+from fairseq_s2p.tables.columns import Columns
 from fairseq_s2p.text.language import Language
 
 ReferencesOption = Annotated[
@@ -62,12 +65,21 @@ def evaluate(
         Path | None, Option(metavar="FILE.html", help="Also write a page with the texts marked.")
     ] = None,
     as_json: JsonOption = False,
+    text_column: flags.Text = None,
+    id_column: flags.Id = None,
+    persona_column: Annotated[
+        str | None, Option(metavar="NAME", help="Each reference's persona. Default: persona.")
+    ] = None,
+    ignore_column: flags.Ignore = None,
+    rename: flags.Map = None,
+    split_column: flags.Split = None,
 ) -> None:
     """Score texts for overlap, facts, voice and fluency."""
     from fairseq_s2p.evaluation import layout, scoring, terminal
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{report}: the report's name must end in .html")
+    columns = Columns.from_flags(text_column, id_column, ignore_column, rename, split_column)
     evaluation = scoring.evaluate(
         outputs,
         references,
@@ -80,6 +92,7 @@ def evaluate(
         tokenize=tokenize,
         lowercase=lowercase,
         resamples=resamples,
+        columns=replace(columns, persona=persona_column),
     )
     if report:  # before printing, which `| head` may cut short
         from fairseq_s2p.evaluation.report import write_report

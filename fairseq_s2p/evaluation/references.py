@@ -1,11 +1,13 @@
 """The test file: its rows, its distinct tables and each table's reference texts."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from fairseq_s2p.errors import InputError, located
 from fairseq_s2p.evaluation.tokens import normalized
+from fairseq_s2p.tables.columns import NO_FLAGS, Columns
 from fairseq_s2p.tables.readers import read_pairs, row_pair
 from fairseq_s2p.tables.records import PLAIN, Cell, Pair, Table, as_table, as_text, name_key
 from fairseq_s2p.tables.rows import Row, read_rows
@@ -34,8 +36,8 @@ class References:
             raise InputError(f"{name}: the file holds no tables")
 
     @classmethod
-    def read(cls, path: Path) -> "References":
-        return cls(_voiced_pairs(path), str(path))
+    def read(cls, path: Path, columns: Columns = NO_FLAGS) -> "References":
+        return cls(_voiced_pairs(path, columns), str(path))
 
     def find(self, table: Table) -> int | None:
         """The number of the distinct table with these cells, in any order."""
@@ -74,11 +76,11 @@ def column(row: Row, name: str) -> object:
     return next((value for key, value in row if name_key(key) == name), None)
 
 
-def as_pair(row: Row, where: str) -> Pair:
+def as_pair(row: Row, where: str, columns: Columns = NO_FLAGS) -> Pair:
     """`row_pair`, without its search for a layout where the row is plainly native."""
     values = dict(row)
-    if not (isinstance(values.get("table"), list) and "text" in values):
-        return row_pair(row, where)
+    if columns.required() or not (isinstance(values.get("table"), list) and "text" in values):
+        return row_pair(row, where, columns)
     with located(where):
         return Pair(as_table(values["table"]), as_text(values["text"], "the text"), where)
 
@@ -88,11 +90,14 @@ def as_persona(value: object) -> str | None:
     return None if name in ("", PLAIN) else name
 
 
-def _voiced_pairs(path: Path) -> Iterator[tuple[Pair, str | None]]:
+def _voiced_pairs(path: Path, columns: Columns) -> Iterator[tuple[Pair, str | None]]:
     if path.suffix.lower() == ".box":
-        yield from ((pair, None) for pair in read_pairs(path))
+        yield from ((pair, None) for pair in read_pairs(path, columns))
         return
+    if columns.required():
+        deque(read_pairs(path, columns), maxlen=0)  # this names a column that the file lacks
+    name = name_key(columns.persona or "persona")
     for where, row in read_rows(path):
         with located(where):
-            persona = as_persona(column(row, "persona"))
-        yield as_pair([cell for cell in row if name_key(cell[0]) != "persona"], where), persona
+            persona = as_persona(column(row, name))
+        yield as_pair([cell for cell in row if name_key(cell[0]) != name], where, columns), persona

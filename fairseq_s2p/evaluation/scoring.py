@@ -21,6 +21,7 @@ from fairseq_s2p.evaluation.results import TITLES, Evaluation, Score, SystemScor
 from fairseq_s2p.evaluation.statistics import NotComputable, Statistics
 from fairseq_s2p.evaluation.system import System
 from fairseq_s2p.evaluation.yardstick import Yardstick, spread
+from fairseq_s2p.tables.columns import NO_FLAGS, Columns
 from fairseq_s2p.tables.records import PLAIN
 from fairseq_s2p.text.language import Language
 
@@ -45,6 +46,7 @@ def evaluate(
     tokenize: str | None = None,
     lowercase: bool | None = None,
     resamples: int = 1000,
+    columns: Columns = NO_FLAGS,
 ) -> Evaluation:
     """Score one file of outputs or several, which a mapping names. The first is the baseline.
 
@@ -55,7 +57,7 @@ def evaluate(
         raise InputError(f"the number of resamples must be 0 or more, not {resamples}")
     if tokenize not in (None, *BLEU_TOKENIZERS):
         raise InputError(f"--tokenize must be one of {', '.join(BLEU_TOKENIZERS)}: {tokenize!r}")
-    test_set = References.read(Path(references))
+    test_set = References.read(Path(references), columns)
     aligned = read_systems(outputs, test_set, persona)
     yardstick = Yardstick(
         test_set, Path(data) if data else None, Path(judge) if judge else None, language
