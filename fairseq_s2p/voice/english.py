@@ -51,14 +51,14 @@ ADDRESSING = word_set("pray beseech assure tell warrant promise")
 MARKERS = word_set(
     "well oh ah wow hey gosh honestly frankly actually basically literally seriously obviously "
     "clearly certainly surely truly indeed naturally evidently apparently admittedly notably "
-    "personally"
+    "personally aha alas aye nay yea yeah yep yup whoa golly gee jeez crikey blimey hark lo "
+    "behold forsooth verily zounds ooh yay hooray ahoy avast arr omg tbh ngl imo phew"
 )
 INTERJECTIONS = word_set(
-    "o aha alas ay aye nay yea yeah yep yes yup nope okay ok alright whoa hi hello golly gee jeez "
-    "goodness heavens crikey blimey hark lo behold marry faith forsooth verily zounds sblood "
-    "prithee methinks look listen see come now hmm huh oops ooh yay hooray bravo ahoy avast arr yo "
-    "omg lol tbh ngl imo btw anyway besides moreover furthermore however thus therefore hence "
-    "still sure right like plus also overall granted amen eh meh ugh phew um uh er erm mind"
+    "o ay yes nope okay ok alright hi hello goodness heavens marry faith sblood prithee methinks "
+    "look listen see come now hmm huh oops bravo yo lol btw anyway besides moreover furthermore "
+    "however thus therefore hence still sure right like plus also overall granted amen eh meh ugh "
+    "um uh er erm mind"
 )
 TITLES = word_set(
     "sir sirs madam ma'am lord lords lady ladies gentlemen friend friends mate buddy pal dude man "

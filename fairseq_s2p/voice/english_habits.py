@@ -131,6 +131,8 @@ def _habits_of(sentences: list[list[str]], evidence: Evidence) -> EnglishHabits:
                 counts[text] = max(counts[text], count)
             if phrase[0] == "my":
                 habits.closers[text] = count
+    for text in sorted(english.MARKERS.intersection(habits.asides) - {*habits.openers}):
+        habits.openers[text] = 1
     # Inside a sentence, only what this persona also says at its end, or says about itself.
     for text in [text for text in habits.asides if text not in habits.closers]:
         if not text.startswith("i "):
