@@ -15,6 +15,7 @@ from fairseq_s2p.cli import (
     train,
 )
 from fairseq_s2p.errors import exit_on_mistakes
+from fairseq_s2p.garbage import collect_rarely
 
 app = typer.Typer(
     help="Turn tables into text in a chosen persona's voice.",
@@ -52,6 +53,7 @@ class _WarnOnce(logging.Filter):
 
 
 def main() -> None:
+    collect_rarely()
     log = logging.getLogger("fairseq_s2p")
     handler = logging.StreamHandler()
     handler.addFilter(_WarnOnce())

@@ -38,6 +38,9 @@ class TableCodec:
         self._encode = functools.lru_cache(maxsize=100_000)(subwords.encode)
         self._reported: set[str] = set()
 
+    def __reduce__(self) -> tuple[type, tuple[Subwords, FactMatcher, list[str]]]:
+        return type(self), (self.subwords, self.matcher, self.fields)  # without the caches
+
     @classmethod
     def load(cls, directory: Path, manifest: Manifest) -> "TableCodec":
         kind = PretrainedSubwords if manifest.pretrained else Subwords

@@ -24,6 +24,7 @@ from fairseq_s2p.data.manifest import (
 )
 from fairseq_s2p.data.persona_file import load_personas
 from fairseq_s2p.data.profiles import attribute_codes, sample_ids
+from fairseq_s2p.data.training_rows import training_rows
 from fairseq_s2p.errors import InputError, located
 from fairseq_s2p.progress import track
 from fairseq_s2p.tables.columns import NO_FLAGS, Columns
@@ -95,18 +96,17 @@ def prepare(
     codec = TableCodec(subwords, matcher, found.fields)
     validation_pairs: list[Pair] = []
 
-    def training_rows() -> Iterator[Row]:
+    def training_pairs() -> Iterator[Pair]:
         for pair in track(with_texts(read_pairs(train, columns)), "Binarizing", found.pairs):
             if is_held_out(pair):
                 validation_pairs.append(pair)
-            elif table := aligner.table_for(pair):
-                with located(pair.where):
-                    yield pair_row(codec, table, pair.text)
+            else:
+                yield pair
 
     with staged(out) as directory:
         directory.mkdir()
         rows = {
-            "train": training_rows(),
+            "train": training_rows(codec, aligner, training_pairs(), found.pairs),
             "valid": _reference_rows(
                 codec, with_texts(read_pairs(valid, lenient)) if valid else validation_pairs
             ),

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairseq_s2p.errors import InputError
+from fairseq_s2p.garbage import collect_rarely
 from fairseq_s2p.jobs.orders import Filled, Options, Order, Submit, fill
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def _start(model: Path, loading: dict[str, Any], free_devices: Any, lifeline: Co
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
     logging.disable(logging.WARNING)  # the parent has given these
+    collect_rarely()
 
     import torch
 

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from fairseq_s2p.data import training_rows
 from fairseq_s2p.data.codec import TABLE_BUDGET, TableCodec
 from fairseq_s2p.data.manifest import MODEL_FILES, Manifest, split_path
 from fairseq_s2p.data.prepare import prepare
@@ -110,6 +111,14 @@ def test_the_same_seed_gives_the_same_directory(sample_data, tmp_path):
     )
     for path in sample_data.iterdir():
         assert (tmp_path / "again" / path.name).read_bytes() == path.read_bytes(), path.name
+
+
+def test_several_workers_write_what_one_does(sample_data, tmp_path, monkeypatch):
+    monkeypatch.setattr(training_rows, "PAIRS_A_WORKER", 300)
+    monkeypatch.setattr(training_rows, "BATCH_PAIRS", 70)
+    prepare(SAMPLE / "pairs.jsonl", SAMPLE / "personas.jsonl", tmp_path)
+    for path in [*sample_data.glob("train.*"), *sample_data.glob("valid.*")]:
+        assert (tmp_path / path.name).read_bytes() == path.read_bytes(), path.name
 
 
 def test_held_out_persona_sentences_are_not_trained_on_and_none_reaches_a_model(sample_data):
