@@ -9,12 +9,16 @@ from pathlib import Path
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.tables.files import read_lines
 from fairseq_s2p.tables.records import Table
+from fairseq_s2p.tables.workbooks import workbook_rows
 from fairseq_s2p.text.language import HAN
 from fairseq_s2p.text.profanity import PROFANITY
 
 LISTS = Path(__file__).parent / "lists"
 MAX_WORDS = 20_000
 
+# A word that kept these would match no text, and so would not be banned.
+_BULLET = re.compile(r"^\s*(?:[-*]\s|[•·]|\d{1,5}(?:[)）、]|\.(?!\d)))")
+_WRAPPING = " \n\0\u3000\"'“”‘’[]"
 _LETTER = rf"[^\W{HAN}]"
 _PERCENTAGE = re.compile(
     r"(\d+(?:\.\d+)?) ?(?:%|per ?cent)|百分(?:之[零一二三四五六七八九十百]+|百)"
@@ -29,8 +33,12 @@ def read_bans(name: str | Path) -> list[str]:
     """A file with a word or phrase on each line, or the name of a list that ships with us."""
     shipped = LISTS / f"{Path(name).name}.txt"
     path = shipped if shipped.is_file() and not Path(name).exists() else Path(name)
-    lines = (line for line in read_lines(path) if not line.lstrip().startswith("#"))
-    words = [word.strip(' "\n') for line in lines for word in re.split("[\t,，、;；]", line)]
+    if path.suffix.lower() == ".xlsx":
+        lines: Iterable[str] = (str(cell or "") for _, row in workbook_rows(path) for cell in row)
+    else:
+        lines = read_lines(path)
+    entries = (_BULLET.sub("", line) for line in lines if not line.lstrip().startswith("#"))
+    words = [word.strip(_WRAPPING) for line in entries for word in re.split("[\t,，、;；]", line)]
     if not any(words):
         raise InputError(f"{path}: the file lists no words; give one on each line")
     return [word for word in words if word]

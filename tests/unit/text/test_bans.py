@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from fairseq_s2p.errors import InputError
@@ -34,3 +35,17 @@ def test_lists_are_read_as_people_save_them(tmp_path):
     (tmp_path / "empty.txt").write_text("# nothing\n")
     with pytest.raises(InputError, match="lists no words"):
         read_bans(tmp_path / "empty.txt")
+
+
+@pytest.mark.parametrize(
+    "saved", ['["best", "5.0"]', "- best\n- 5.0", "1. best\n2、5.0", "“best”\0\n5.0", None]
+)
+def test_bullets_quotes_and_workbooks_hide_no_word(tmp_path, saved):
+    path = tmp_path / ("words.txt" if saved else "words.xlsx")
+    if saved:
+        path.write_text(saved, encoding="utf-8")
+    else:
+        book = openpyxl.Workbook()
+        book.active.append(["best", None, "5.0"])
+        book.save(path)
+    assert read_bans(path) == ["best", "5.0"]
