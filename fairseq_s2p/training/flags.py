@@ -21,6 +21,8 @@ MAX_UPDATES_UNSAVED = 5_000
 # A small corpus gets small batches, so that an epoch still has many updates.
 MIN_BATCHES, MIN_BATCH_ROWS = 24, 8
 PADDING = 1.15
+# A pretrained model's texts go on improving after its validation loss has begun to rise.
+LAST_IS_BEST = "num_updates --maximize-best-checkpoint-metric"
 
 
 def training_flags(
@@ -56,7 +58,7 @@ def training_flags(
         --max-tokens {batch_tokens} {"" if own.chose_precision else half_precision}
         --required-batch-size-multiple {8 if gpus else 1} --num-workers {1 if gpus else 0}
         --max-tokens-valid {max(longest, 12_000)} --bleu-tables {preset.bleu_tables}
-        --best-checkpoint-metric nll_loss
+        --best-checkpoint-metric {LAST_IS_BEST if preset.pretrained else "nll_loss"}
         --keep-interval-updates 1 --no-epoch-checkpoints --log-interval 10
         --distributed-world-size {max(gpus, 1)}
     """

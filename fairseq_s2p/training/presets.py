@@ -120,8 +120,8 @@ FINE_TUNING: dict[str, dict[str, Any]] = {
     "cpu": {
         "learning_rate": 1e-4,
         "batch_tokens": 1300,
-        "epochs": 7,
-        "budget": 5e13,
+        "epochs": 8,
+        "budget": 9e13,
         "posterior_share": 0.05,
         "bleu_tables": 0,
     },
