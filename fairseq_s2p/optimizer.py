@@ -22,6 +22,10 @@ class FusedAdam(FairseqAdam):
     def supports_flat_params(self) -> bool:
         return True
 
+    def multiply_grads(self, c: float | Tensor) -> None:
+        if grads := [param.grad for param in self.params if param.grad is not None]:
+            torch._foreach_mul_(grads, float(c))
+
     def clip_grad_norm(self, max_norm: float, aggregate_norm_fn: Any = None) -> Tensor:
         if aggregate_norm_fn is not None:  # the weights are sharded over processes
             return super().clip_grad_norm(max_norm, aggregate_norm_fn)

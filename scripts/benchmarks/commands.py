@@ -17,6 +17,7 @@ import torch
 from fairseq_s2p.data.manifest import HELD_OUT_FILE, PLAIN_FILE, Manifest
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.tables.readers import read_pairs
+from fairseq_s2p.tables.records import Pair, Table
 from fairseq_s2p.tables.writers import Output, write_records
 from fairseq_s2p.training.flags import read_flags, training_flags
 from fairseq_s2p.training.presets import find_preset
@@ -74,6 +75,14 @@ def training(data: Path, preset: str, updates: int) -> Iterator[tuple[str, float
         logs = map(json.loads, re.findall(r"train_inner \| (\{.*)", done.output))
         rates = [float(log["ups"]) * float(log["bsz"]) for log in logs]
         yield name, statistics.median(rates[1:] or rates), done.gigabytes
+
+
+def generate(model: Path, tables: list[Table], work: Path) -> Finished:
+    """Its memory is that of its largest process."""
+    write_records(work / "tables.jsonl", (Pair(table, "") for table in tables))
+    persona = ["--persona", Manifest.load(model).personas[0]]
+    out = ["--out", work / f"{len(tables)}.jsonl"]
+    return timed(BIN / "s2p", "generate", model, work / "tables.jsonl", *persona, *out)
 
 
 def other_commands(data: Path, work: Path, rows: int) -> Iterator[tuple[str, Finished]]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fairseq_s2p.garbage import collect_rarely
 from fairseq_s2p.tables.records import Table
 
 BEAM = 5
@@ -113,6 +114,7 @@ def _ctranslate2(engine: Engine) -> Write:
 
 
 def _work(engine: Engine, shares: list[list[Row]], together: Any) -> tuple[list[float], float, int]:
+    collect_rarely()  # as our commands do, and so for the peers too
     start = time.perf_counter()
     write = engine.load()
     write(shares[0])
