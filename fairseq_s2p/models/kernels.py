@@ -15,7 +15,14 @@ from numpy import float32, ndarray
 INT8_MAX = 127
 HIDDEN = float32(-1e30)  # fast maths allows no infinity
 
-_compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+
+def _compiled(function: Callable[..., None], variant: str = "") -> Any:
+    function.__qualname__ += variant  # its own file, so that no two variants race to write one
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": True}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # there is no folder that it may write to
+        return numba.njit(function, **options)
 
 
 def _float(stored: Any) -> Any:
@@ -34,7 +41,6 @@ def attention_products(heads: int, size: int) -> tuple[Callable[..., None], Call
     """Compiled for one number and size of heads, so that the loops over them unroll."""
     scale = float32(size**-0.5)
 
-    @_compiled
     def score(queries: ndarray, keys: ndarray, visible: ndarray, scores: ndarray) -> None:
         """rows x (queries or slots) x width; rows x queries x slots; the same with heads third"""
         rows, count, slots = visible.shape
@@ -50,7 +56,6 @@ def attention_products(heads: int, size: int) -> tuple[Callable[..., None], Call
                                 total += queries[row, n, at] * _float(keys[row, slot, at])
                             scores[row, n, head, slot] = total * scale
 
-    @_compiled
     def mix(weights: ndarray, values: ndarray, visible: ndarray, out: ndarray) -> None:
         """Four slots at a time, which quarters the writes."""
         rows, count, slots = visible.shape
@@ -77,7 +82,7 @@ def attention_products(heads: int, size: int) -> tuple[Callable[..., None], Call
                                     + d * _float(values[row, first + 3, at])
                                 )
 
-    return score, mix
+    return _compiled(score, f"_{heads}x{size}"), _compiled(mix, f"_{heads}x{size}")
 
 
 @_compiled
