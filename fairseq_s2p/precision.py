@@ -30,15 +30,13 @@ def autocast(device: torch.device, enabled: bool) -> AbstractContextManager[obje
 
 def generation_precision(asked: str, model: Any) -> str:
     weight = model.decoder.output_projection.weight  # vocabulary x width
-    is_wide = weight.size(1) >= MIN_ROUNDED_WIDTH and weight.dtype == torch.float32
     if not weight.is_cpu:
         if asked == "int8":
             raise InputError("--precision int8 runs on the CPU only")
-        if asked == "auto":
-            return "bf16" if is_wide and has_fast_bf16(cuda=True) else "fp32"
-        return asked
+        return "fp32" if asked == "auto" else asked  # a GPU's time goes in launching its kernels
     has_int8 = torch.cpu._is_vnni_supported()
     if asked == "auto":
+        is_wide = weight.size(1) >= MIN_ROUNDED_WIDTH and weight.dtype == torch.float32
         return "int8" if is_wide and has_int8 else "fp32"
     if asked == "int8" and not has_int8:
         logger.warning(

@@ -32,7 +32,8 @@ from fairseq_s2p.text.subwords import BOS, EOS, FIRST_PIECE, PAD, UNK
 
 # A batch's source tokens x beams x the model's width. A CPU is fastest while a batch fits its
 # cache, and a GPU with the fewest launches.
-CPU_BATCH, GPU_BATCH = 7_000_000, 128_000_000
+CPU_BATCH, GPU_BATCH = 7_000_000, 64_000_000
+SHORTEST_SOURCE = 32  # a shorter one takes as much memory, for its text
 # A search is over once no other text would win even if this many more tokens cost nothing.
 FREE_TOKENS = 5
 
@@ -168,20 +169,14 @@ class TableGenerator(SequenceGenerator):
 
     def _batches(self, by_length: list[int], sources: list[list[int]]) -> Iterator[list[int]]:
         """Of about one size, since a small last batch would take nearly as long as the others."""
-        most = (
-            (CPU_BATCH if self._weight.is_cpu else GPU_BATCH)
-            / self.beam_size
-            / self._weight.size(1)
-        )
-        total = sum(len(sources[index]) for index in by_length)
-        batch: list[int] = []
-        for index in by_length:
-            batch.append(index)
-            if index == by_length[-1] or len(batch) * len(sources[index]) >= total / math.ceil(
-                total / most
-            ):
-                yield batch
-                batch = []
+        lengths = [max(len(sources[index]), SHORTEST_SOURCE) for index in by_length]
+        work = sum(lengths) * self.beam_size * self._weight.size(1)
+        count = math.ceil(work / (CPU_BATCH if self._weight.is_cpu else GPU_BATCH))
+        size, start = sum(lengths) / max(count, 1), 0
+        for end, length in enumerate(lengths, 1):
+            if end == len(lengths) or (end - start) * length >= size:
+                yield by_length[start:end]
+                start = end
 
     def _search(
         self, sources: list[list[int]], speaker: Speaker, prefixes: Tensor | None, strict: bool

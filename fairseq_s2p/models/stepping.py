@@ -11,7 +11,7 @@ from fairseq_s2p.models.attention import SLOTS, attend
 from fairseq_s2p.models.products import product, stored_dtype
 from fairseq_s2p.models.scratch import scratch
 
-FIRST_SLOTS = 128
+FIRST_SLOTS = 24  # for each beam
 
 
 def _project(attention: Any, x: Tensor, names: str) -> Tensor:
@@ -82,7 +82,7 @@ class Steps:
         self._sees_table = _visible(padding, beam)
         # A table's beams all begin alike, so the first step has only one.
         self._sees_past = self._sees_table[:, :1, :0]
-        self._past = _pools(layers, states, FIRST_SLOTS)
+        self._past = _pools(layers, states, FIRST_SLOTS * beam)
         self._table = _pools(layers, states, self._sees_table.size(2))
         for layer, pool in zip(layers, self._table, strict=True):
             pool[:, :, : states.size(1)] = _project(layer.encoder_attn, states, "kv")

@@ -18,7 +18,7 @@ from tests.support import batch, shaken, small_trainer
 def test_steps_match_the_whole_pass_as_beams_cross_and_rows_end(
     sample_data, flags, beam, monkeypatch
 ):
-    monkeypatch.setattr(stepping, "FIRST_SLOTS", 16)
+    monkeypatch.setattr(stepping, "FIRST_SLOTS", 4)
     monkeypatch.setattr(attention, "MAX_THREADS", torch.get_num_threads() if flags else 0)
     trainer = small_trainer(sample_data, *flags)
     model = shaken(trainer.model).eval().cpu()
