@@ -16,6 +16,8 @@ from fairseq_s2p.training.presets import find_preset
 PLUGIN_FLAGS = "--user-dir fairseq_s2p --task persona_table2text"
 VALIDATIONS = 5
 PAPER_WARMUP = 8_000
+# Brought to its full rate in 14 updates, bart-base forgot how to write, and never recovered.
+MIN_PRETRAINED_WARMUP = 70
 MIN_UPDATES = 200
 MAX_UPDATES_UNSAVED = 5_000
 # A small corpus gets small batches, so that an epoch still has many updates.
@@ -49,12 +51,13 @@ def training_flags(
     pairs = own.max_epoch * train.rows or preset.pairs(manifest)
     updates = round(PADDING * pairs * row / batch_tokens / max(gpus, 1))
     updates = own.max_update or max(updates, 1 if own.max_epoch else MIN_UPDATES)
+    least_warmup = MIN_PRETRAINED_WARMUP if preset.pretrained else 0
     half_precision = "--autocast" if has_fast_bf16(cuda=gpus > 0) else "--fp16" if gpus else ""
     flags = f"""
         --system {system} --arch {chosen.arch} --criterion {chosen.criterion}
         {chosen.sizes(preset, updates)} --dropout {preset.dropout} --label-smoothing 0.1
         --optimizer fused_adam --adam-betas 0.9,0.998 --clip-norm 1 --lr {preset.learning_rate}
-        --weight-decay {preset.weight_decay} {_schedule(name, updates, own)}
+        --weight-decay {preset.weight_decay} {_schedule(name, updates, least_warmup, own)}
         --max-tokens {batch_tokens} {"" if own.chose_precision else half_precision}
         --required-batch-size-multiple {8 if gpus else 1} --num-workers {1 if gpus else 0}
         --max-tokens-valid {max(longest, 12_000)} --bleu-tables {preset.bleu_tables}
@@ -85,15 +88,16 @@ def read_flags(flags: Sequence[str]) -> argparse.Namespace:
     return parser.parse_known_args(flags)[0]
 
 
-def _schedule(name: str, updates: int, own: argparse.Namespace) -> str:
+def _schedule(name: str, updates: int, least_warmup: int, own: argparse.Namespace) -> str:
     if own.lr_scheduler:
         rate = ""
     elif name == "paper":
-        rate = f"--lr-scheduler inverse_sqrt --warmup-updates {min(PAPER_WARMUP, updates // 4 + 1)}"
+        warmup = max(min(PAPER_WARMUP, updates // 4 + 1), least_warmup)
+        rate = f"--lr-scheduler inverse_sqrt --warmup-updates {warmup}"
     else:
         rate = (
             f"--lr-scheduler polynomial_decay --total-num-update {updates} "
-            f"--warmup-updates {updates // 15}"
+            f"--warmup-updates {max(updates // 15, least_warmup)}"
         )
     # By updates, since an epoch may take a second or a day; but the last epoch must be saved.
     last_epoch = own.max_epoch or updates

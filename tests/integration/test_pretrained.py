@@ -21,6 +21,7 @@ from fairseq_s2p.data.splits import pad_rows, shift_right
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.text import pruning
 from fairseq_s2p.text.subwords import BYTES, CELL, EOS, FIRST_PIECE, PAD, SPACE, VALUE
+from fairseq_s2p.training.flags import training_flags
 from tests.support import SAMPLE, json_lines, run, s2p, small_trainer, write_json_lines
 from tests.tiny_barts import chinese_bart, english_bart
 
@@ -231,6 +232,15 @@ def test_a_bad_checkpoint_is_named_and_leaves_nothing_behind(english, tmp_path, 
 def test_a_chinese_checkpoint_is_refused_for_english(chinese, tmp_path):
     with pytest.raises(InputError, match="these texts are not Chinese"):
         prepare(PAIRS, PERSONAS, tmp_path / "data", pretrained=str(chinese.checkpoint))
+
+
+@pytest.mark.parametrize("preset", ["cpu", "paper"])
+def test_a_short_run_warms_up_slowly_and_keeps_its_last_checkpoint(english, preset):
+    flags = " ".join(
+        training_flags(Manifest.load(english.data), preset, "s2p", ["--max-update=99"])
+    )
+    assert "--warmup-updates 70 " in flags
+    assert "--best-checkpoint-metric num_updates --maximize-best-checkpoint-metric" in flags
 
 
 def test_few_pairs_get_a_command_that_works(english, tmp_path):
