@@ -1,7 +1,6 @@
 """fairseq's beam generator, with a voice, the paper's length penalty and the table's facts."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,6 +12,7 @@ from torch import Tensor
 from fairseq_s2p.data.codec import TableCodec
 from fairseq_s2p.data.manifest import SplitSize
 from fairseq_s2p.data.splits import pad_rows
+from fairseq_s2p.decoding.batches import batches
 from fairseq_s2p.decoding.beam import BlockBeamSearch
 from fairseq_s2p.decoding.fact_search import FactSearch
 from fairseq_s2p.decoding.ranking import (
@@ -30,10 +30,6 @@ from fairseq_s2p.errors import InputError
 from fairseq_s2p.models.decoder import CopyingDecoder
 from fairseq_s2p.text.subwords import BOS, EOS, FIRST_PIECE, PAD, UNK
 
-# A batch's source tokens x beams x the model's width. A CPU is fastest while a batch fits its
-# cache, and a GPU with the fewest launches.
-CPU_BATCH, GPU_BATCH = 7_000_000, 64_000_000
-SHORTEST_SOURCE = 32  # a shorter one takes as much memory, for its text
 # A search is over once no other text would win even if this many more tokens cost nothing.
 FREE_TOKENS = 5
 
@@ -118,21 +114,18 @@ class TableGenerator(SequenceGenerator):
     ) -> list[int]:
         """fairseq's, on the CPU, since it reads each text; and it may end a search sooner."""
         rows = [row for row, is_done in enumerate(finished) if not is_done]
-        moved = [
-            each.cpu() for each in (beams, eos_scores, tokens[:, : step + 2], scores[:, : step + 1])
-        ]
-        done: list[int] = super().finalize_hypos(step, *moved, finalized, finished, *others)
+        so_far = beams, eos_scores, tokens[:, : step + 2], scores[:, : step + 1]
+        done: list[int] = super().finalize_hypos(
+            step, *(each.cpu() for each in so_far), finalized, finished, *others
+        )
         if self._keeps_facts and self.nbest == 1:
-            leading, penalty = (
-                self.search.leading_totals(),
-                self._rater.penalty(step + 1 + FREE_TOKENS),
-            )
-            for place in sorted({*(moved[0] // self.beam_size).tolist()} - {*done}):
+            leading = self.search.leading_totals()
+            penalty = self._length_penalty(step + 1 + FREE_TOKENS)
+            for place in sorted({*(beams // self.beam_size).tolist()} - {*done}):
                 row = rows[place]
                 best = max(finalized[row], key=self._rater.score)
-                if self._rater.score(best) > leading[place] / penalty and is_flawless(
-                    self._rate(best, row)
-                ):
+                is_decided = self._rater.score(best) > leading[place] / penalty
+                if is_decided and is_flawless(self._rate(best, row)):
                     finished[row] = True
                     done.append(place)
         return done
@@ -147,9 +140,10 @@ class TableGenerator(SequenceGenerator):
             for table, row in zip(tables, rows, strict=True)
         ]
         results: list[list[Hypothesis]] = [[] for _ in rows]
-        pending = sorted(range(len(rows)), key=lambda index: len(sources[index]))
+        pending = {index: len(source) for index, source in enumerate(sources)}
+        token_cost = self.beam_size * self._weight.size(1)
         for strict in (False, True):
-            for batch in self._batches(pending, sources):
+            for batch in list(batches(pending, token_cost, self._weight.is_cpu)):
                 if self._sampling is not None:
                     own = [speaker.seed, speaker.voice.label, attempt]
                     self._sampling.begin([[*own, *rows[index]] for index in batch])
@@ -158,25 +152,13 @@ class TableGenerator(SequenceGenerator):
                 found = self._search([sources[index] for index in batch], speaker, prefix, strict)
                 for index, hypotheses in zip(batch, found, strict=True):
                     results[index] = ranked(results[index] + hypotheses)
-            pending = [
-                index for index in pending if not results[index] or results[index][0]["gaps"]
-            ]
+                    if results[index] and not results[index][0]["gaps"]:
+                        del pending[index]
         # Only a model that can say nothing else is left with no text; `missing` then shows it.
         return [
             found or [self._rater.rate(hypothesis([EOS], torch.zeros(1)), table, speaker.ban)]
             for table, found in zip(tables, results, strict=True)
         ]
-
-    def _batches(self, by_length: list[int], sources: list[list[int]]) -> Iterator[list[int]]:
-        """Of about one size, since a small last batch would take nearly as long as the others."""
-        lengths = [max(len(sources[index]), SHORTEST_SOURCE) for index in by_length]
-        work = sum(lengths) * self.beam_size * self._weight.size(1)
-        count = math.ceil(work / (CPU_BATCH if self._weight.is_cpu else GPU_BATCH))
-        size, start = sum(lengths) / max(count, 1), 0
-        for end, length in enumerate(lengths, 1):
-            if end == len(lengths) or (end - start) * length >= size:
-                yield by_length[start:end]
-                start = end
 
     def _search(
         self, sources: list[list[int]], speaker: Speaker, prefixes: Tensor | None, strict: bool
@@ -203,9 +185,9 @@ class TableGenerator(SequenceGenerator):
     def _length_penalty(self, length: int) -> float:
         if not self.normalize_scores:
             return 1.0
-        return (
-            length**self.len_penalty if self.alpha is None else length_penalty(length, self.alpha)
-        )
+        if self.alpha is None:
+            return length**self.len_penalty
+        return length_penalty(length, self.alpha)
 
     @property
     def _weight(self) -> Tensor:

@@ -26,13 +26,13 @@ class Rater:
         self, codec: TableCodec, training: SplitSize, penalty: Callable[[int], float]
     ) -> None:
         """A text's score is its log-probability over the `penalty` of its length."""
-        self.penalty = penalty
+        self._penalty = penalty
         self._codec = codec
         self._invented = invention_finder(codec.matcher, training)
 
     def score(self, found: Hypothesis) -> Tensor:
         steps = found["positional_scores"]
-        return steps.sum() / self.penalty(steps.numel())
+        return steps.sum() / self._penalty(steps.numel())
 
     def rate(self, found: Hypothesis, table: Table | None, ban: Ban) -> Hypothesis:
         """With no table, nothing is checked."""

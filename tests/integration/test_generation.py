@@ -11,6 +11,7 @@ from fairseq_s2p import InputError, Writer
 from fairseq_s2p.criterions.s2p_cpd import S2PCriterion, S2PCriterionConfig
 from fairseq_s2p.data.binarize import pair_row
 from fairseq_s2p.data.splits import collate, pad_rows
+from fairseq_s2p.decoding import batches
 from fairseq_s2p.decoding import generator as generator_module
 from fairseq_s2p.decoding.voicing import VoiceRequest
 from fairseq_s2p.tables.readers import read_pairs
@@ -88,7 +89,7 @@ def test_neither_ending_early_nor_smaller_batches_change_a_text(
 ):
     usual = writer.write(pairs, persona)
     monkeypatch.setattr(generator_module, "FREE_TOKENS", 10**9)
-    monkeypatch.setattr(generator_module, "CPU_BATCH", 40_000)
+    monkeypatch.setattr(batches, "CPU_BATCH", 40_000)
     assert writer.write(pairs, persona) == usual
 
 
