@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fairseq_s2p.errors import InputError
-from fairseq_s2p.tables.sheets import looks_like_formula, with_guard
 
 SUFFIXES = (".xlsx", ".csv")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 POINTS_A_LINE = 15
 MAX_ROW_POINTS = 409
 
@@ -33,7 +33,10 @@ def write_sheet(
         return
     # Without the byte-order mark, Excel shows Chinese as garbage.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(map(with_guard, row) for row in [list(widths), *rows])
+        csv.writer(file).writerows(
+            [f"'{value}" if value.startswith(FORMULA_STARTS) else value for value in row]
+            for row in [list(widths), *rows]
+        )
 
 
 def _write_workbook(
@@ -59,7 +62,7 @@ def _write_workbook(
             cell.alignment = wrapped
             if value:
                 # The prefix keeps the cell as text even when a rater opens it for editing.
-                cell.data_type, cell.quotePrefix = "s", looks_like_formula(value)
+                cell.data_type, cell.quotePrefix = "s", value.startswith(FORMULA_STARTS)
         lines = max(
             sum(cell_len(line) // width + 1 for line in value.split("\n"))
             for value, width in zip(row, widths.values(), strict=True)

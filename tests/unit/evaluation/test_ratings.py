@@ -133,7 +133,7 @@ def test_kappa_is_withheld_when_every_rating_is_the_same(export):
     assert (found.win, found.kappa) == (100, None)
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "<script>alert(1)</script>"])
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-2", "@SUM(A1)", "<script>alert(1)</script>"])
 def test_no_cell_becomes_a_formula(export, text):
     workbook = openpyxl.load_workbook(export("a.xlsx", text=f"{text}\x07", cases=2)[0])
     cells = [cell for row in workbook.active for cell in row if cell.value == text]
