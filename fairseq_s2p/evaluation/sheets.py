@@ -7,6 +7,7 @@ from pathlib import Path
 from fairseq_s2p.errors import InputError
 
 SUFFIXES = (".xlsx", ".csv")
+# Stricter than the guard of tables/sheets.py, which lets a signed number stay a number.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 POINTS_A_LINE = 15
 MAX_ROW_POINTS = 409
