@@ -10,8 +10,8 @@ from fairseq_s2p.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-# A narrower model gains little from int8, and in fp32 no batch changes a text.
-MIN_ROUNDED_WIDTH = 384
+# A narrower model gains little from int8.
+MIN_ROUNDED_WIDTH = 128
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
 

@@ -34,6 +34,17 @@ from fairseq_s2p.text.subwords import BOS, EOS, FIRST_PIECE, PAD, UNK
 FREE_TOKENS = 5
 
 
+class _LogProbs(Tensor):
+    """fairseq masks `lprobs != lprobs` at every step, in up to a tenth of a CPU's time."""
+
+    __torch_function__: Any = torch._C._disabled_torch_function_impl
+
+    def __ne__(self, other: object) -> Any:
+        if other is self and self.is_cpu and not self.sum().isnan():
+            return False  # as an index, it selects nothing
+        return super().__ne__(other)
+
+
 class _Models(EnsembleModel):
     def forward_decoder(
         self, tokens: Tensor, memories: list[Any], states: list[Any], temperature: float
@@ -42,7 +53,9 @@ class _Models(EnsembleModel):
         decoder = self.single_model.decoder
         if self.models_size > 1 or temperature != 1 or not isinstance(decoder, CopyingDecoder):
             return super().forward_decoder(tokens, memories, states, temperature)
-        return decoder.forward(tokens, memories[0], states[0])[0][:, -1], None
+        return decoder.forward(tokens, memories[0], states[0])[0][:, -1].as_subclass(
+            _LogProbs
+        ), None
 
 
 class TableGenerator(SequenceGenerator):

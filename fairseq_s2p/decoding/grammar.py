@@ -27,20 +27,26 @@ class CapitalRule:
         ids = {piece: id_ for id_, piece in enumerate(pieces) if counts[id_]}
         forms = [(f"▁{word}", f"▁{word.capitalize()}") for word in _PRONOUNS.split()]
         both = [(ids[low], ids[up]) for low, up in forms if low in ids and up in ids]
-        lower, upper = torch.tensor(both, dtype=torch.long).view(-1, 2).T
-        self._clashes = [(_matching(pieces, r"^[.!?]$"), lower), (_matching(pieces, r"\w$"), upper)]
+        # Lower-case pronouns, then capitalized ones. Any other token has the column after them.
+        self._pronouns = torch.tensor(both, dtype=torch.long).view(-1, 2).T.flatten()
+        self._columns = torch.full((len(pieces),), len(self._pronouns))
+        self._columns[self._pronouns] = torch.arange(len(self._pronouns))
+        self._stops, self._words = _matching(pieces, r"^[.!?]$"), _matching(pieces, r"\w$")
 
     def __call__(self, lprobs: Tensor, written: Tensor, layout: Layout) -> None:
         """beams x vocabulary, changed in place; beams x steps; and each beam's table."""
         last = written[:, -1]
         # "Acme Inc. the" and "near The Mill" are no slips.
         ends_value = ((layout.tokens == last[:, None]) & (layout.place > 1)).any(dim=1)
-        for is_stop, (after, wrong) in zip((True, False), self._clashes, strict=True):
-            after, wrong = after.to(last.device)[last], wrong.to(last.device)
-            if is_stop:
-                after &= ~ends_value
-            is_given = (layout.tokens[:, :, None] == wrong).any(dim=1)
-            lprobs[:, wrong] -= PENALTY * (after[:, None] & ~is_given)
+        pronouns, columns, stops, words = (
+            each.to(last.device)
+            for each in (self._pronouns, self._columns, self._stops, self._words)
+        )
+        clashes = torch.stack([stops[last] & ~ends_value, words[last]], dim=1)
+        is_given = clashes.new_zeros(len(last), len(pronouns) + 1)
+        is_given.scatter_(1, columns[layout.tokens], True)
+        is_wrong = clashes.repeat_interleave(len(pronouns) // 2, dim=1) & ~is_given[:, :-1]
+        lprobs[:, pronouns] -= PENALTY * is_wrong
 
 
 class PairedConjunctionRule:

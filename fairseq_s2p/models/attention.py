@@ -1,38 +1,56 @@
 """Attention as generation runs it: few queries, each of which sees some of its row's slots."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-# Slots come in multiples of this, as the kernels of both CPU and GPU like them.
-SLOTS = 8
-# Our loops use one thread, and are about three times as quick as one of torch's.
-MAX_THREADS = 3
+from fairseq_s2p.models.operations import array, kernels
+from fairseq_s2p.models.products import stored_dtype
+from fairseq_s2p.models.scratch import scratch
+
+# A GPU's kernels like slots in multiples of this, and our loops need heads in multiples of that.
+SLOTS, HEAD_SIZES = 8, 16
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor, heads: int) -> Tensor:
-    """rows x (queries or slots) x width. `visible` is rows x queries x the first slots."""
-    if queries.is_cpu and queries.dtype == torch.float32 and torch.get_num_threads() <= MAX_THREADS:
-        return _attend_in_loops(queries.contiguous(), keys, values, visible, heads)
-    used = visible.size(2)
-    q, k, v = (
-        each.unflatten(2, (heads, -1)).transpose(1, 2)
-        for each in (queries.to(keys.dtype), keys[:, :used], values[:, :used])
-    )
-    seen = F.scaled_dot_product_attention(q, k, v, visible[:, None])
-    return seen.transpose(1, 2).flatten(2).to(queries.dtype)
+def _has_loops(pool: Tensor, head_size: int) -> bool:
+    return pool.is_cpu and pool.dtype != torch.half and head_size % HEAD_SIZES == 0
 
 
-def _attend_in_loops(
-    queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor, heads: int
-) -> Tensor:
-    from fairseq_s2p.models import kernels  # importing Numba takes half a second
+def new_pools(layers: Sequence[Any], rows: int, slots: int) -> Tensor:
+    """layers x rows x heads x slots x 2 x size: each slot's key, and its value"""
+    attention, weight = layers[0].self_attn, layers[0].fc1.weight
+    shape = len(layers), rows, attention.num_heads, slots, 2, attention.head_dim
+    if _has_loops(weight, attention.head_dim):  # which never read a slot before it is written
+        return scratch(shape, stored_dtype(layers[0].fc1))
+    return weight.new_zeros(shape, dtype=stored_dtype(layers[0].fc1))
 
-    score, mix = kernels.attention_products(heads, queries.size(2) // heads)
-    stored = torch.uint16 if keys.dtype == torch.bfloat16 else keys.dtype
-    rows, count, slots = visible.shape
-    scores, out = queries.new_empty(rows, count, heads, slots), torch.empty_like(queries)
-    mask = visible.numpy()
-    score(queries.numpy(), keys.view(stored).numpy(), mask, scores.numpy())
-    mix(scores.softmax(dim=3).numpy(), values.view(stored).numpy(), mask, out.numpy())
-    return out
+
+def store(projected: Tensor, pool: Tensor, slots: Tensor) -> None:
+    """rows x tokens x (... + keys + values), into the slots that rows x tokens names"""
+    rows, heads, _, _, size = pool.shape
+    if _has_loops(pool, size):
+        kernels().attention(size).store(array(projected.float()), array(pool), slots.numpy())
+    else:
+        new = projected.unflatten(2, (-1, heads, size))[:, :, -2:].transpose(2, 3)
+        pool[torch.arange(rows, device=pool.device)[:, None], :, slots] = new.to(pool.dtype)
+
+
+def attend(projected: Tensor, pool: Tensor, visible: Tensor) -> Tensor:
+    """rows x queries x (queries + ...) -> rows x queries x width
+
+    `visible` is rows x queries x the first slots.
+    """
+    rows, heads, _, _, size = pool.shape
+    if _has_loops(pool, size):
+        out = torch.empty(rows, visible.size(1), heads * size, dtype=torch.float32)
+        kernels().attention(size).attend(
+            array(projected.float()), array(pool), array(visible), out.numpy()
+        )
+        return out.to(projected.dtype)
+    queries = projected.unflatten(2, (-1, heads, size))[:, :, 0].transpose(1, 2)
+    keys, values = pool[:, :, : visible.size(2)].unbind(3)
+    seen = F.scaled_dot_product_attention(queries.to(pool.dtype), keys, values, visible[:, None])
+    return seen.transpose(1, 2).flatten(2).to(projected.dtype)

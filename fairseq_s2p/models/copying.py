@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fairseq_s2p.models.layout import Layout
+from fairseq_s2p.models.operations import dots, scaled_log_softmax, weighted_sums
 
 LONG_RUN = 3
 # A position's run (0 to LONG_RUN), whether it is unbroken, and whether its cell is said.
@@ -66,7 +67,7 @@ class Checklist(nn.Module):
         current = current / current.sum(dim=2, keepdim=True).clamp(min=1)
         unsaid = (layout.place == 1)[:, None] & ~progress.said
         unsaid = unsaid * (unsaid.sum(dim=2, keepdim=True) + 1).rsqrt()
-        reads = torch.stack([current, unsaid], dim=2).flatten(1, 2).to(states.dtype) @ states
+        reads = weighted_sums(torch.stack([current, unsaid], dim=2).flatten(1, 2), states)
         return self.project(reads.view(*current.shape[:2], -1))
 
 
@@ -94,7 +95,7 @@ class Pointer(nn.Module):
 
         batch x steps x width -> batch x steps x (1 + source)
         """
-        scores = (self.query(x) / math.sqrt(x.size(2))) @ states.to(x.dtype).transpose(1, 2)
+        scores = dots(self.query(x), states, layout.in_value) / math.sqrt(x.size(2))
         sentinel, bias = self.sentinel_and_bias(x).float().split([1, PROGRESS_KINDS], dim=2)
         run, unbroken = progress.leading_to(layout)
         kind = 4 * run.long() + 2 * unbroken + progress.said
@@ -108,14 +109,14 @@ class Pointer(nn.Module):
 def mixture_log_probs(logits: Tensor, pointer: Tensor, source: Tensor) -> Tensor:
     """Over the whole vocabulary. Single precision throughout: half would round small ones to 0."""
     generate, copy = pointer.split([1, source.size(1)], dim=2)
-    log_probs = F.log_softmax(logits, dim=2, dtype=torch.float32)
+    log_probs = scaled_log_softmax(logits, generate)
     # Copying raises only the source's tokens. The positions of one token share out its gain.
     tokens, same = source[:, None].expand_as(copy), (source[:, None] == source[:, :, None]).float()
-    generated = log_probs.gather(2, tokens) + generate
+    generated = log_probs.gather(2, tokens)
     either = (generated.exp() + copy.exp() @ same).clamp(min=torch.finfo(torch.float32).tiny)
     gains = (either.log() - generated) / same.sum(dim=1, keepdim=True)
     kept = log_probs.clone() if log_probs.requires_grad else log_probs
-    return kept.add_(generate).scatter_add_(2, tokens, gains)
+    return kept.scatter_add_(2, tokens, gains)
 
 
 def mixture_target_log_probs(generated: Tensor, pointer: Tensor, is_target: Tensor) -> Tensor:

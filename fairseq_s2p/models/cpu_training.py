@@ -1,21 +1,13 @@
-"""Stand-ins for the two parts of fairseq's layers that are slowest to train on a CPU."""
+"""What makes a model quick to train on a CPU, beside its packed batches."""
 
-import os
-
+import numpy as np
 import torch
-from fairseq.modules import FairseqDropout, MultiheadAttention
+from fairseq.modules import FairseqDropout
 from torch import Tensor, nn
 
 from fairseq_s2p.models.products import make_packable
 
 LEVELS = 256
-
-
-def limit_kernel_caches() -> None:
-    """oneDNN keeps a kernel for each shape, and training's batches rarely repeat one. At its usual
-    1,024 kernels the heap fragments: training takes gigabytes more, and its time in page faults."""
-    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "64")
 
 
 class ByteDropout(FairseqDropout):
@@ -25,8 +17,9 @@ class ByteDropout(FairseqDropout):
         dropped = round(self.p * LEVELS)
         if not (self.training and x.is_cpu and 0 < dropped < LEVELS):
             return super().forward(x, inplace)
-        words = torch.empty(-(-x.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
-        kept = words.view(torch.uint8)[: x.numel()].ge_(dropped).view(x.shape)
+        # Seeded from torch's generator, and four times as quick.
+        words = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(-(-x.numel() // 8))
+        kept = torch.from_numpy(words.view(np.uint8)[: x.numel()]).ge_(dropped).view(x.shape)
         return x * kept.to(x.dtype).mul_(LEVELS / (LEVELS - dropped))
 
 
@@ -36,7 +29,3 @@ def use_faster_parts(model: nn.Module) -> None:
         for name, child in module.named_children():
             if type(child) is FairseqDropout:
                 setattr(module, name, ByteDropout(child.p, child.module_name))
-        if isinstance(module, MultiheadAttention) and not torch.cuda.is_available():
-            # This picks fairseq's plain products over torch's fused kernel, whose backward pass
-            # is several times slower in bf16 on a CPU.
-            module.skip_embed_dim_check = True

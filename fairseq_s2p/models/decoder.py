@@ -19,6 +19,7 @@ from fairseq_s2p.models.copying import (
     mixture_target_log_probs,
 )
 from fairseq_s2p.models.layout import Layout
+from fairseq_s2p.models.packing import run_packed
 from fairseq_s2p.models.stepping import Steps
 from fairseq_s2p.models.table_encoder import Memory
 from fairseq_s2p.models.vocabulary import target_and_mean_log_probs
@@ -122,8 +123,6 @@ class CopyingDecoder(TableDecoder, TransformerDecoderBase):
         self.embed_voice = nn.Linear(width, width, bias=False) if cfg.hears_voice else None
         if self.embed_voice is not None:
             nn.init.zeros_(self.embed_voice.weight)
-        for layer in self.layers:
-            layer.need_attn = False
 
     def forward(
         self,
@@ -150,12 +149,8 @@ class CopyingDecoder(TableDecoder, TransformerDecoderBase):
         self, written: Tensor, memory: Memory, state: IncrementalState | None = None
     ) -> tuple[Tensor, Tensor | None]:
         def run_layers(x: Tensor) -> Tensor:
-            x, padding = self.dropout_module(x).transpose(0, 1), memory.padding
-            # Padding is on the right, so the future mask hides it too.
-            future = self.buffered_future_mask(x)
-            for layer in self.layers:
-                x = layer(x, memory.states, padding, self_attn_mask=future)[0]
-            return x.transpose(0, 1)
+            table = memory.states.transpose(0, 1), memory.padding
+            return run_packed(self, self.dropout_module(x), written == PAD, table)
 
         progress = None if memory.layout is None else Progress.of(written, memory.layout)
         return self._decode(self._embed(written, None), memory, progress, run_layers)

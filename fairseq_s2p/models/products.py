@@ -1,12 +1,15 @@
 """Linear layers that, outside training, multiply with weights packed for this processor."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from fairseq_s2p.models.operations import array, kernels
 
 Product = Callable[[Tensor], Tensor]
 
@@ -16,24 +19,31 @@ USUAL_ROWS = 160
 FEW_MULTIPLICATIONS = 1_000_000  # and it takes longer to call oneDNN than to do them
 
 
+def limit_kernel_caches() -> None:
+    """oneDNN keeps a kernel for each shape, and batches rarely repeat one. At its usual 1,024
+    kernels the heap fragments: a job takes up to gigabytes more, and its time in page faults."""
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
+
+
 def _int8_product(weight: Tensor, bias: Tensor | None) -> Product:
-    from fairseq_s2p.models import kernels  # importing Numba takes half a second
+    loops = kernels()
 
     def in_int8(x: Tensor) -> tuple[Tensor, np.ndarray]:
-        rows = x.float().contiguous().view(-1, x.size(-1))
-        rounded, scales = torch.empty_like(rows, dtype=torch.int8), np.empty(len(rows), np.float32)
-        kernels.round_rows(rows.numpy(), rounded.numpy(), scales)
-        return rounded, scales
+        rows = array(x.float()).reshape(-1, x.size(-1))
+        rounded, scales = np.empty(rows.shape, np.int8), np.empty(len(rows), np.float32)
+        loops.round_rows(rows, rounded, scales)
+        return torch.from_numpy(rounded), scales
 
     rounded_weight, weight_scales = in_int8(weight)
-    packed = rounded_weight.T.contiguous()
+    packed, dtype = rounded_weight.T.contiguous(), weight.dtype
     added = np.zeros_like(weight_scales) if bias is None else bias.float().numpy()
 
     def multiply(x: Tensor) -> Tensor:
         rows, scales = in_int8(x)
-        y = torch._int_mm(rows, packed).view(torch.float32)
-        kernels.scale_sums(y.numpy(), scales, weight_scales, added)
-        return y.view(*x.shape[:-1], -1).to(x.dtype)
+        y = torch._int_mm(rows, packed).numpy().view(np.float32)
+        loops.scale_sums(y, scales, weight_scales, added)
+        return torch.from_numpy(y.reshape(*x.shape[:-1], -1)).to(dtype)
 
     return multiply
 
@@ -51,17 +61,27 @@ def _float_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> P
     return lambda x: F.linear(x.to(dtype), weight, bias).to(x.dtype)
 
 
-def _joined(parts: list[Tensor]) -> Tensor:
-    return parts[0].detach() if len(parts) == 1 else torch.cat(parts).detach()
+def _joined(layers: Sequence[Any]) -> tuple[Tensor, Tensor | None]:
+    if len(layers) == 1:
+        return layers[0].weight, layers[0].bias
+    return torch.cat([each.weight for each in layers]), torch.cat([each.bias for each in layers])
+
+
+def _may_pack(layer: Any) -> bool:
+    is_cast = torch.is_autocast_enabled(layer.weight.device.type)
+    return not (layer.training or torch.is_grad_enabled() or is_cast)
 
 
 def product(*layers: Any) -> Product:
     """The outputs of linear layers side by side. The first of them keeps the packed weights."""
+    if not _may_pack(layers[0]):
+        weight, bias = _joined(layers)
+        return lambda x: F.linear(x, weight, bias)
     precision, packed = layers[0].precision, vars(layers[0]).setdefault("_packed", {})
     state = precision, [(layer.weight._version, layer.weight.data_ptr()) for layer in layers]
     if len(layers) not in packed or packed[len(layers)][0] != state:
-        weight = _joined([layer.weight for layer in layers])
-        bias = None if layers[0].bias is None else _joined([layer.bias for layer in layers])
+        weight, bias = _joined(layers)
+        weight, bias = weight.detach(), None if bias is None else bias.detach()
         if precision == "int8":
             multiply = _int8_product(weight, bias)
         else:
@@ -85,8 +105,6 @@ class PackedLinear(nn.Linear):
         return super().train(mode)
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training or torch.is_grad_enabled() or x.dtype != self.weight.dtype:
-            return super().forward(x)
         return product(self)(x)
 
 

@@ -14,25 +14,23 @@ from torch import Tensor
 
 ROOM_TO_GROW = 1.25
 
-_spare: deque[tuple[torch.dtype, np.ndarray]] = deque(maxlen=3)
+_spare: deque[np.ndarray] = deque(maxlen=3)
 
 
-def scratch(shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
-    """Holds zeros, or what an earlier tensor of this dtype held."""
-    if device.type != "cpu":
-        return torch.zeros(shape, dtype=dtype, device=device)
+def scratch(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
+    """Holds whatever its memory held before."""
     size = math.prod(shape) * dtype.itemsize
-    block = _take(dtype, size)
+    block = _take(size)
     part = block[:size]
-    weakref.finalize(part, _spare.append, (dtype, block))  # when its last tensor is gone
+    weakref.finalize(part, _spare.append, block)  # when its last tensor is gone
     return torch.from_numpy(part).view(dtype).view(shape)
 
 
-def _take(dtype: torch.dtype, size: int) -> np.ndarray:
+def _take(size: int) -> np.ndarray:
     with suppress(IndexError):  # another thread took the last one
         for _ in range(len(_spare)):
-            kind, block = _spare.popleft()
-            if kind == dtype and len(block) >= size:
+            block = _spare.popleft()
+            if len(block) >= size:
                 return block
-            _spare.append((kind, block))
-    return np.zeros(int(size * ROOM_TO_GROW), np.uint8)
+            _spare.append(block)
+    return np.empty(int(size * ROOM_TO_GROW), np.uint8)

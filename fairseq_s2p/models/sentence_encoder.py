@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from fairseq_s2p.data.profiles import AGE_CODES, SEX_CODES
 from fairseq_s2p.models.latents import Gaussian
+from fairseq_s2p.models.packing import run_packed
 from fairseq_s2p.text.subwords import PAD
 
 # Unbounded, the KL term is met by drowning the latent in noise.
@@ -28,8 +29,9 @@ class SentenceEncoder(TransformerEncoderBase):
         self.to_gaussian = nn.Linear(embed.embedding_dim, 2 * embed.embedding_dim)
 
     def forward(self, tokens: Tensor, context: Tensor | float = 0.0) -> Gaussian:
-        embedded = self.embed_tokens(tokens) + context
-        states = self.forward_scriptable(tokens, token_embeddings=embedded)["encoder_out"][0]
+        x, _ = self.forward_embedding(tokens, self.embed_tokens(tokens) + context)
+        x = run_packed(self, x, tokens == PAD)
+        states = (x if self.layer_norm is None else self.layer_norm(x)).transpose(0, 1)
         mean, spread = self.to_gaussian(masked_mean(states, tokens == PAD)).float().chunk(2, dim=1)
         return Gaussian(mean, MIN_STD + (MAX_STD - MIN_STD) * spread.sigmoid())
 

@@ -8,6 +8,8 @@ from fairseq.models.transformer import TransformerConfig, TransformerEncoderBase
 from torch import Tensor, nn
 
 from fairseq_s2p.models.layout import Layout
+from fairseq_s2p.models.operations import weighted_sums
+from fairseq_s2p.models.packing import run_packed
 from fairseq_s2p.models.stepping import encode
 from fairseq_s2p.text.subwords import PAD
 
@@ -59,7 +61,7 @@ class CellReader(nn.Module):
         cells = torch.arange(int(layout.cell.max()) + 1, device=tokens.device)
         names_cell = (layout.cell[:, None] == cells[:, None]) & layout.in_field[:, None]
         weights = names_cell / names_cell.sum(dim=2, keepdim=True).clamp(min=1)
-        fields = self.embed_field(weights.to(tokens) @ tokens)  # batch x cells x width
+        fields = self.embed_field(weighted_sums(weights, tokens))  # batch x cells x width
         return (
             tokens
             + fields.gather(1, layout.cell[..., None].expand_as(tokens))
@@ -76,7 +78,6 @@ class CellReader(nn.Module):
 
 class TableEncoder(CellReader, TransformerEncoderBase):
     # fairseq's
-    forward_scriptable: Any
     forward_embedding: Any
     layers: Any
     layer_norm: Any
@@ -87,14 +88,14 @@ class TableEncoder(CellReader, TransformerEncoderBase):
 
     def z_s2s(self, layout: Layout) -> Tensor:
         """source x batch x width"""
-        embedded = self.embed_cells(layout)
-        if self.training or torch.is_grad_enabled():
-            return self.forward_scriptable(layout.tokens, token_embeddings=embedded)["encoder_out"][
-                0
-            ]
-        x = encode(
-            self.layers, self.forward_embedding(layout.tokens, embedded)[0], layout.tokens == PAD
+        x, padding = (
+            self.forward_embedding(layout.tokens, self.embed_cells(layout))[0],
+            layout.tokens == PAD,
         )
+        if self.training or torch.is_grad_enabled():
+            x = run_packed(self, x, padding)
+        else:
+            x = encode(self.layers, x, padding)
         return (x if self.layer_norm is None else self.layer_norm(x)).transpose(0, 1)
 
     def reorder_encoder_out(self, memory: Memory, new_order: Tensor) -> Memory:

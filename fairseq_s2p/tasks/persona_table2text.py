@@ -28,8 +28,7 @@ from fairseq_s2p.decoding.voicing import Speaker, VoiceRequest, baseline_speaker
 from fairseq_s2p.errors import InputError, located
 from fairseq_s2p.evaluation.bleu import bleu_metric
 from fairseq_s2p.models.baselines.base import BaselineModel
-from fairseq_s2p.models.cpu_training import limit_kernel_caches
-from fairseq_s2p.models.products import set_precision
+from fairseq_s2p.models.products import limit_kernel_caches, set_precision
 from fairseq_s2p.models.s2p_cpd import S2PModel
 from fairseq_s2p.precision import PRECISIONS, autocast, generation_precision
 from fairseq_s2p.systems import System, find_system, system_for_arch
@@ -59,6 +58,7 @@ class PersonaTask(FairseqTask):
         if cfg.precision not in PRECISIONS:
             raise InputError(f"--precision must be one of {', '.join(PRECISIONS)}")
         find_system(cfg.system).impose(cfg)
+        limit_kernel_caches()
         self.directory = Path(cfg.data)
         self.manifest = Manifest.load(self.directory)
         self.codec = TableCodec.load(self.directory, self.manifest)
@@ -137,7 +137,6 @@ class PersonaTask(FairseqTask):
         self.datasets[split] = TableDataset(tables, texts if has_texts else None, split)
 
     def _training_dataset(self) -> PairDataset:
-        limit_kernel_caches()
         system, swapper = self.system, ValueSwapper(self.codec.subwords, self.cfg.swap_rate)
         if system.is_baseline:
             return self._model.training_dataset(self.directory, swapper, self.cfg.seed)
