@@ -11,6 +11,7 @@ from fairseq.models import FairseqEncoder
 from fairseq.models.transformer import Embedding
 from fairseq.modules import FairseqDropout
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from fairseq_s2p.errors import InputError
 from fairseq_s2p.models.config import option
@@ -18,9 +19,11 @@ from fairseq_s2p.models.copying import NEVER, Pointer
 from fairseq_s2p.models.decoder import IncrementalState, TableDecoder
 from fairseq_s2p.models.layout import Layout
 from fairseq_s2p.models.table_encoder import CellReader, Memory
+from fairseq_s2p.precision import has_fast_bf16
 from fairseq_s2p.text.subwords import PAD
 
 MAX_POSITIONS = 1024
+GROUP_ROWS = 24
 # An LSTM's hidden and cell states, each batch x width.
 Carried = tuple[Tensor, ...]
 
@@ -45,7 +48,7 @@ def pooled(members: Tensor, states: Tensor) -> Tensor:
 
 
 class Recurrence(nn.Module):
-    """One LSTM layer, in its weights' precision: autocast would run cuDNN's in unscaled fp16."""
+    """One LSTM layer. A GPU keeps its weights' precision: autocast would give unscaled fp16."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
@@ -53,9 +56,24 @@ class Recurrence(nn.Module):
 
     def forward(self, x: Tensor, carried: Carried | None = None) -> tuple[Tensor, Carried]:
         before = None if carried is None else tuple(part[None] for part in carried)
-        with torch.autocast(x.device.type, enabled=False):
+        is_cast = x.is_cpu and torch.is_autocast_enabled("cpu") and has_fast_bf16(cuda=False)
+        with torch.autocast(x.device.type, enabled=is_cast):
             states, after = self.lstm(x.to(next(self.lstm.parameters()).dtype), before)
         return states, tuple(part[0] for part in after)
+
+    def over_batch(self, x: Tensor, present: Tensor) -> Tensor:
+        """The states alone. A CPU takes rows of like length together, and so skips most padding."""
+        if not x.is_cpu or len(x) < 2 * GROUP_ROWS:
+            return self(x)[0]
+        lengths, order = present.sum(dim=1).sort(descending=True)
+        groups = len(x) // GROUP_ROWS
+        states = [
+            F.pad(self(rows[:, : own[0]])[0], (0, 0, 0, x.size(1) - int(own[0])))
+            for rows, own in zip(
+                x.index_select(0, order).chunk(groups), lengths.chunk(groups), strict=True
+            )
+        ]
+        return torch.cat(states).index_select(0, order.argsort())
 
 
 class TwoWayRecurrence(nn.Module):
@@ -71,9 +89,9 @@ class TwoWayRecurrence(nn.Module):
         turned = torch.where(present, present.sum(dim=1, keepdim=True) - 1 - place, place)[
             ..., None
         ]
-        backwards, _ = self.backwards(x.gather(1, turned.expand_as(x)))
+        backwards = self.backwards.over_batch(x.gather(1, turned.expand_as(x)), present)
         backwards = backwards.gather(1, turned.expand_as(backwards))
-        return torch.cat([self.forwards(x)[0], backwards], dim=2)
+        return torch.cat([self.forwards.over_batch(x, present), backwards], dim=2)
 
 
 class RecurrentEncoder(CellReader, FairseqEncoder):
@@ -151,7 +169,7 @@ class RecurrentDecoder(TableDecoder):
         x = self.embed_tokens(written if state is None else written[:, -1:])
         table = pooled(~memory.padding[:, None], memory.states.transpose(0, 1))
         x = self.dropout(math.sqrt(x.size(2)) * x + self.embed_table(table))
-        return self.lower_norm(self._recur("lower", x, state))
+        return self.lower_norm(self._recur("lower", x, written, state))
 
     def realize(
         self,
@@ -164,14 +182,18 @@ class RecurrentDecoder(TableDecoder):
         """From the lower states on. Attention and copying reach the `visible` positions alone."""
         states = memory.states.transpose(0, 1)
         context = self.lower_attention(x, states, visible)
-        upper = self._recur("upper", self.dropout(torch.cat([x, context], dim=2)), state)
+        upper = self._recur("upper", self.dropout(torch.cat([x, context], dim=2)), written, state)
         upper = self.upper_norm(upper)
         seen = torch.cat([x, upper, self.upper_attention(upper, states, visible)], dim=2)
         x = self.layer_norm(self.combine(self.dropout(seen)).tanh())
         progress = self.progress(written, memory.layout, state)
         return x, self.pointer(x, states, memory.layout, progress, visible)
 
-    def _recur(self, name: str, x: Tensor, state: IncrementalState | None) -> Tensor:
+    def _recur(
+        self, name: str, x: Tensor, written: Tensor, state: IncrementalState | None
+    ) -> Tensor:
+        if state is None:
+            return getattr(self, name).over_batch(x, written != PAD)
         x, carried = getattr(self, name)(x, self.recall(state, name))
         self.remember(state, name, carried)
         return x

@@ -12,6 +12,7 @@ from fairseq_s2p import InputError, Writer
 from fairseq_s2p.data.manifest import Manifest
 from fairseq_s2p.data.splits import pad_rows, shift_right
 from fairseq_s2p.models.baselines.exemplars import masked
+from fairseq_s2p.models.baselines.recurrent import Recurrence
 from fairseq_s2p.models.baselines.seeded_voice import SeededVoice
 from fairseq_s2p.models.copying import Progress
 from fairseq_s2p.models.layout import Layout
@@ -302,3 +303,13 @@ def test_without_distillation_no_persona_reaches_the_decoder(sample_data, system
         tensor.add_(0.1 * torch.randn_like(tensor))
     first, second = (model(**given, voice=SeededVoice(label))[0] for label in (1, 2))
     assert torch.equal(first, second) != differs
+
+
+@pytest.mark.parametrize("rows", [48, 73, 101])
+def test_an_lstm_over_groups_of_rows_gives_the_whole_batchs_states(rows):
+    torch.manual_seed(rows)
+    recurrence, x = Recurrence(6, 4), torch.randn(rows, 12, 6)
+    present = torch.arange(12) < torch.randint(1, 13, (rows, 1))
+    torch.testing.assert_close(
+        recurrence.over_batch(x, present)[present], recurrence(x)[0][present]
+    )
