@@ -1,5 +1,6 @@
 """Operations that torch is slow at on a CPU. Outside training, compiled loops do them there."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 
+@functools.cache
 def kernels() -> Any:
     from fairseq_s2p.models import kernels  # importing Numba takes half a second
 
