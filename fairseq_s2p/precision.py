@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from fairseq_s2p.errors import InputError
+from fairseq_s2p.models.integers import has_int8
 
 logger = logging.getLogger(__name__)
 
@@ -34,13 +35,10 @@ def generation_precision(asked: str, model: Any) -> str:
         if asked == "int8":
             raise InputError("--precision int8 runs on the CPU only")
         return "fp32" if asked == "auto" else asked  # a GPU's time goes in launching its kernels
-    has_int8 = torch.cpu._is_vnni_supported()
     if asked == "auto":
         is_wide = weight.size(1) >= MIN_ROUNDED_WIDTH and weight.dtype == torch.float32
-        return "int8" if is_wide and has_int8 else "fp32"
-    if asked == "int8" and not has_int8:
-        logger.warning(
-            "this processor has no AVX-512 VNNI, so fp32 is faster than int8, and is used"
-        )
+        return "int8" if is_wide and has_int8() else "fp32"
+    if asked == "int8" and not has_int8():
+        logger.warning("int8 needs a processor with AVX2, so fp32 is used")
         return "fp32"
     return asked

@@ -7,4 +7,5 @@ source "$(dirname "$0")/environment.sh"
 ruff check .
 ruff format --check .
 mypy
-pytest "$@"
+# Most of the time goes in imports and small models, which a second thread does not speed up.
+OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist worksteal "$@"

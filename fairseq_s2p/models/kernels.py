@@ -15,7 +15,6 @@ from numpy import float32, ndarray
 from fairseq_s2p.models import simd
 from fairseq_s2p.models.simd import LANES
 
-INT8_MAX = 127
 CACHE_LINE = 64
 LOG2_E = float32(1 / math.log(2))
 HIDDEN = float32(-1e30)  # fast maths allows no infinity
@@ -188,7 +187,7 @@ def scaled_log_softmax(logits: ndarray, log_scales: ndarray) -> None:
 
 
 @_compiled
-def round_rows(x: ndarray, rounded: ndarray, scales: ndarray) -> None:
+def round_rows(x: ndarray, levels: int, zero: int, rounded: ndarray, scales: ndarray) -> None:
     """Each row has a scale of its own, so that the others in its batch do not change it."""
     bits = x.view(np.uint32)
     for row in range(len(x)):
@@ -196,17 +195,18 @@ def round_rows(x: ndarray, rounded: ndarray, scales: ndarray) -> None:
         largest = np.uint32(1 << 26)  # tiny, but its scale can be divided by
         for i in range(x.shape[1]):
             largest = max(largest, np.uint32(bits[row, i] & 0x7FFFFFFF))
-        scales[row] = scale = np.uint32(largest).view(float32) / float32(INT8_MAX)
+        scales[row] = scale = np.uint32(largest).view(float32) / float32(levels)
         for i in range(x.shape[1]):
-            rounded[row, i] = np.int32(np.rint(x[row, i] * (float32(1) / scale)))
+            rounded[row, i] = np.int32(np.rint(x[row, i] * (float32(1) / scale)) + float32(zero))
 
 
 @_compiled
-def scale_sums(y: ndarray, row_scales: ndarray, column_scales: ndarray, bias: ndarray) -> None:
-    """In place: `y` comes with the bits of int32 sums."""
+def scale_sums(
+    y: ndarray, is_int32: bool, zeros: ndarray, by_row: ndarray, by_column: ndarray, bias: ndarray
+) -> None:
+    """In place: `y` comes with the sums, and may hold the bits of int32."""
     for row in range(len(y)):
-        scale = row_scales[row]
+        scale = by_row[row]
         for i in range(y.shape[1]):
-            y[row, i] = (
-                float32(float32(y[row, i]).view(np.int32)) * scale * column_scales[i] + bias[i]
-            )
+            total = float32(float32(y[row, i]).view(np.int32)) if is_int32 else y[row, i]
+            y[row, i] = (total - zeros[i]) * scale * by_column[i] + bias[i]

@@ -8,6 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+USUAL_ROWS = 160  # of a product, for which its weights are packed
+FEW_MULTIPLICATIONS = 1_000_000  # and it takes longer to call oneDNN than to do them
+
 
 @functools.cache
 def kernels() -> Any:

@@ -4,19 +4,17 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fairseq_s2p.models.operations import array, kernels
+from fairseq_s2p.models.integers import int8_product
+from fairseq_s2p.models.operations import FEW_MULTIPLICATIONS, USUAL_ROWS
 
 Product = Callable[[Tensor], Tensor]
 
 # Narrower layers cost nothing, and give scores that rounding would hurt.
 MIN_OUTPUTS = 32
-USUAL_ROWS = 160
-FEW_MULTIPLICATIONS = 1_000_000  # and it takes longer to call oneDNN than to do them
 
 
 def limit_kernel_caches() -> None:
@@ -26,32 +24,11 @@ def limit_kernel_caches() -> None:
         os.environ.setdefault(cache, "64")
 
 
-def _int8_product(weight: Tensor, bias: Tensor | None) -> Product:
-    loops = kernels()
-
-    def in_int8(x: Tensor) -> tuple[Tensor, np.ndarray]:
-        rows = array(x.float()).reshape(-1, x.size(-1))
-        rounded, scales = np.empty(rows.shape, np.int8), np.empty(len(rows), np.float32)
-        loops.round_rows(rows, rounded, scales)
-        return torch.from_numpy(rounded), scales
-
-    rounded_weight, weight_scales = in_int8(weight)
-    packed, dtype = rounded_weight.T.contiguous(), weight.dtype
-    added = np.zeros_like(weight_scales) if bias is None else bias.float().numpy()
-
-    def multiply(x: Tensor) -> Tensor:
-        rows, scales = in_int8(x)
-        y = torch._int_mm(rows, packed).numpy().view(np.float32)
-        loops.scale_sums(y, scales, weight_scales, added)
-        return torch.from_numpy(y.reshape(*x.shape[:-1], -1)).to(dtype)
-
-    return multiply
-
-
 def _float_product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
     weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
-    # On an AMD processor, torch's usual product runs at under half the speed of oneDNN's.
-    if weight.is_cpu and dtype == torch.float32 and torch.backends.mkldnn.is_available():
+    # On an AMD processor, torch's usual product leaves AVX-512 unused, and oneDNN's does not.
+    has_wider = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_supported()
+    if weight.is_cpu and dtype == torch.float32 and has_wider:
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
         return lambda x: (
             torch.ops.mkldnn._linear_pointwise(x, packed, bias, "none", [], "")
@@ -83,7 +60,7 @@ def product(*layers: Any) -> Product:
         weight, bias = _joined(layers)
         weight, bias = weight.detach(), None if bias is None else bias.detach()
         if precision == "int8":
-            multiply = _int8_product(weight, bias)
+            multiply = int8_product(weight, bias)
         else:
             dtype = torch.bfloat16 if precision == "bf16" else weight.dtype
             multiply = _float_product(weight, bias, dtype)

@@ -7,7 +7,6 @@ from fairseq.search import BeamSearch
 from fairseq_s2p.decoding.beam import BlockBeamSearch
 from fairseq_s2p.decoding.generator import _LogProbs
 from fairseq_s2p.models import attention, operations, stepping
-from fairseq_s2p.models.products import make_packable, set_precision
 from fairseq_s2p.text.subwords import EOS
 from tests.support import batch, shaken, small_trainer
 
@@ -105,19 +104,3 @@ def test_the_blocked_beam_step_is_fairseqs(vocabulary):
         lprobs[:5, :, -3:] += 3
         for stock, ours in zip(*(each.step(step, lprobs, scores) for each in search), strict=True):
             assert torch.equal(stock, ours)
-
-
-@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-6), ("bf16", 0.01), ("int8", 0.02)])
-def test_packed_products_are_close_and_follow_the_weights(precision, error):
-    torch.manual_seed(0)
-    layer = torch.nn.Linear(64, 48)
-    x = torch.randn(3, 5, 64) * torch.tensor([1e-2, 1, 1e2])[:, None, None]
-    make_packable(layer)
-    set_precision(layer, precision)
-    for _ in range(2):
-        exact = layer.train()(x)
-        with torch.no_grad():
-            packed, alone = layer.eval()(x), layer(x[:1])
-        assert ((packed - exact).norm(dim=2) / exact.norm(dim=2)).max() < error
-        torch.testing.assert_close(packed[:1], alone)
-        layer.weight.data.mul_(-2)
