@@ -93,7 +93,7 @@ def attention(size: int) -> Attention:
 @numba.njit(inline="always")
 def _aligned(rows: int, columns: int) -> ndarray:
     """Zeros that begin a cache line. A vector that lies across two takes twice as long to read."""
-    block = np.zeros(rows * columns + LANES, float32)
+    block = np.zeros(rows * columns + CACHE_LINE, float32)
     first = -np.intp(block.ctypes.data) % CACHE_LINE // block.itemsize
     return block[first : first + rows * columns].reshape(rows, columns)
 

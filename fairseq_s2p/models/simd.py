@@ -9,12 +9,14 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import torch
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-LANES = 16
+# One register's floats: shuffling a vector that fills two is slow.
+LANES = 16 if torch.cpu._is_avx512_supported() else 8
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
 FUSABLE = ("contract",)  # a product and a sum may become one instruction
 
