@@ -28,15 +28,15 @@ Change = tuple[int, int, float]  # a beam, a token, and what to add to its log-p
 INVENTION_PENALTY = 12.0
 ARTICLE_PENALTY = 6.0
 PULL_TO_UNSAID = 3.0
-MAX_ROUNDS = 6
+MAX_ROUNDS = 12
 
 
 class FactSearch(Search):
     """No text ends while a due cell is unsaid, and none loops.
 
-    When `strict`, it also draws the text to unsaid values, and checks every candidate for a value
-    that the table lacks and for banned words. That is slow, so the generator asks for it only where
-    a first search failed.
+    When `strict`, it also draws the text to unsaid values, and checks every token that a beam takes
+    for a value that the table lacks and for banned words. That is slow, so the generator asks for
+    it only where a first search failed.
     """
 
     def __init__(
@@ -111,11 +111,7 @@ class FactSearch(Search):
         rounds = 0
         while True:
             found = totals, tokens, beams = candidates()
-            # fairseq ends a text only from the first half of the candidates.
-            ends = (tokens == EOS) & (
-                torch.arange(tokens.size(1), device=tokens.device) < beam_size
-            )
-            suspect = totals.isfinite() & (ends | ((tokens != EOS) & self._strict))
+            suspect = totals.isfinite() & self._to_check(tokens == EOS, beam_size)
             suspect_beams = suspect.nonzero()[:, 0] * beam_size + beams[suspect]
             moves = set(zip(suspect_beams.tolist(), tokens[suspect].tolist(), strict=True))
             changes, refused = [], []
@@ -142,6 +138,14 @@ class FactSearch(Search):
             _add(by_beam, changes)
             checked |= moves
             rounds += 1
+
+    def _to_check(self, is_end: Tensor, beam_size: int) -> Tensor:
+        """fairseq ends a text only from the first `beam_size` candidates, and goes on with as
+        many of the others."""
+        ends = is_end & (torch.arange(is_end.size(1), device=is_end.device) < beam_size)
+        if not self._strict:
+            return ends
+        return ends | (~is_end & ((~is_end).cumsum(dim=1) <= beam_size))
 
     def leading_totals(self) -> list[float]:
         """For each row of the latest step, the log-probability of its best text that goes on."""

@@ -61,7 +61,7 @@ class PairedConjunctionRule:
     def __call__(self, lprobs: Tensor, written: Tensor, layout: Layout) -> None:
         steps = torch.arange(written.size(1), device=written.device)
         opened, settled = (
-            (steps * kind.to(written.device)[written]).amax(dim=1)
+            (steps * kind.to(written.device).take(written)).amax(dim=1)
             for kind in (self._opens, self._settles)
         )
-        lprobs[:, self._ends.to(written.device)] -= PENALTY * (opened > settled)[:, None]
+        lprobs[(opened > settled).nonzero(), self._ends.to(written.device)] -= PENALTY

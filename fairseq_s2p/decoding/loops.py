@@ -30,11 +30,16 @@ class LoopFinder:
         window = min(WINDOW, written.size(1) - 1)
         if window < 2:
             return []
-        # For each earlier position: the tokens before it, nearest first, against the latest ones.
-        before = torch.nn.functional.pad(written[:, :-1], (window - 1, 0), value=-1)
-        latest = written[:, -window:].flip(1)
-        same = (before.unfold(1, window, 1).flip(2) == latest[:, None]).cumprod(dim=2)
         following = written[:, 1:]
-        repeated = (same * weights[latest][:, None]).sum(dim=2) + weights[following]
-        beams, places = ((repeated >= LOOP_WEIGHT) | same[:, :, -1].bool()).nonzero(as_tuple=True)
-        return list(zip(beams.tolist(), following[beams, places].tolist(), strict=True))
+        own = weights.take(following)
+        may_loop = (written[:, :-1] == written[:, -1:]) | (own >= LOOP_WEIGHT)
+        beams, places = may_loop.nonzero(as_tuple=True)
+        # For each such position: the tokens before it, nearest first, against the latest ones.
+        before = torch.nn.functional.pad(written[:, :-1], (window - 1, 0), value=-1)
+        latest = written[beams, -window:].flip(1)
+        same = (before.unfold(1, window, 1)[beams, places].flip(1) == latest).cumprod(dim=1)
+        repeated = (same * weights.take(latest)).sum(dim=1) + own[beams, places]
+        loops = (repeated >= LOOP_WEIGHT) | same[:, -1].bool()
+        return list(
+            zip(beams[loops].tolist(), following[beams, places][loops].tolist(), strict=True)
+        )

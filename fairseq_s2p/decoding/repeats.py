@@ -58,14 +58,17 @@ class RepeatPenalty:
             member.to(lprobs.device) for member in (self._starts, self._echoes, self._costs)
         )
         earlier = written[:, 1:].flatten()
-        sizes = self._starts[earlier + 1] - self._starts[earlier]
+        starts = self._starts.take(earlier)
+        sizes = self._starts.take(earlier + 1) - starts
         use = torch.repeat_interleave(sizes)
         entry = torch.arange(len(use), device=use.device)
-        entry += (self._starts[earlier] + sizes - sizes.cumsum(dim=0))[use]
-        beams = use // max(written.size(1) - 1, 1)
+        entry += (starts + sizes - sizes.cumsum(dim=0)).index_select(0, use)
+        of_beam = torch.arange(0, lprobs.numel(), lprobs.size(1), device=use.device)
+        places = of_beam.repeat_interleave(written.size(1) - 1).index_select(0, use)
+        places += self._echoes.index_select(0, entry)
         # A token that goes on with a value is free: 1000, "5 out of 5".
         goes_on = (layout.tokens[:, :-1] == written[:, -1:]) & (layout.place[:, 1:] > 1)
         free = goes_on.nonzero()[:, 0], layout.tokens[:, 1:][goes_on]
         kept = lprobs[free]
-        lprobs.index_put_((beams, self._echoes[entry]), -self._costs[entry], accumulate=True)
+        lprobs.put_(places, self._costs.index_select(0, entry).neg_(), accumulate=True)
         lprobs[free] = kept

@@ -1,7 +1,9 @@
 """The search's rules, on made-up next-token probabilities."""
 
 import math
+import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -12,12 +14,12 @@ from fairseq_s2p.data.codec import TableCodec
 from fairseq_s2p.data.manifest import Manifest, SplitSize
 from fairseq_s2p.decoding.fact_search import FactSearch
 from fairseq_s2p.decoding.grammar import CapitalRule, PairedConjunctionRule
-from fairseq_s2p.decoding.loops import LoopFinder
+from fairseq_s2p.decoding.loops import WINDOW, LoopFinder
 from fairseq_s2p.decoding.repeats import RepeatPenalty
 from fairseq_s2p.models.layout import Layout
 from fairseq_s2p.tables.records import as_table
 from fairseq_s2p.text.bans import Ban
-from fairseq_s2p.text.subwords import CELL, EOS, FIRST_PIECE, VALUE, Subwords
+from fairseq_s2p.text.subwords import BYTES, CELL, EOS, FIRST_PIECE, VALUE, Subwords
 
 MUG = {"name": "Ro", "kind": "mug", "colour": "red"}
 
@@ -71,6 +73,11 @@ def test_the_strict_search_avoids_another_rows_value(choose):
     chances = {"▁blue": 0.99, "▁red": 0.001}
     assert choose(MUG, "The Ro is a", chances) == "▁blue"
     assert choose(MUG, "The Ro is a", chances, strict=True) == "▁red"
+
+
+def test_the_strict_search_checks_a_token_that_takes_a_refused_ones_place(choose):
+    chances = {"▁blue": 0.5, "▁It": 0.3, "▁The": 0.1, "▁is": 0.01}
+    assert choose(MUG, "A red Ro mug.", chances, strict=True, ban=["it", "the"]) == "▁is"
 
 
 @pytest.mark.parametrize(
@@ -145,3 +152,23 @@ def test_a_loop_is_five_words_or_eight_characters(language, written, following, 
     ids = [EOS, *subwords.encode(written)]
     token = subwords.encode(written + following)[-1]
     assert ((0, token) in LoopFinder(subwords)(torch.tensor([ids]))) is loops
+
+
+def test_loops_are_those_of_a_search_token_by_token():
+    rng = random.Random(0)
+    words = {FIRST_PIECE + BYTES + n: count for n, count in enumerate([0, 1, 1, 2, 5])}
+    pieces = ["x"] * min(words) + ["▁a" * count or "a" for count in words.values()]
+    find = LoopFinder(SimpleNamespace(pieces=pieces, prefix=" "))
+    texts = [[EOS, *rng.choices([*words], [9, 4, 4, 2, 0.2], k=25)] for _ in range(200)]
+
+    def loops(text):
+        for place in range(1, len(text)):
+            run = 0
+            while run < min(place, WINDOW) and text[place - 1 - run] == text[-1 - run]:
+                run += 1
+            if run == WINDOW or sum(words[id_] for id_ in text[place - run : place + 1]) >= 5:
+                yield text[place]
+
+    expected = [(beam, token) for beam, text in enumerate(texts) for token in loops(text)]
+    assert len(expected) > 50
+    assert find(torch.tensor(texts)) == expected
