@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
 
 import torch
 from fairseq.data import Dictionary
@@ -29,15 +30,21 @@ INVENTION_PENALTY = 12.0
 ARTICLE_PENALTY = 6.0
 PULL_TO_UNSAID = 3.0
 MAX_ROUNDS = 12
+# For each beam. A text that has tried to end more often than this seldom gets to its fact.
+QUICK_REFUSALS = 3
+
+
+class Effort(Enum):
+    """The searches that a row gets, in this order, until one gives a text with no gap."""
+
+    QUICK = auto()  # gives up on a text that keeps trying to end
+    # Draws the text to unsaid values, and checks each token for an invention or a banned word.
+    STRICT = auto()
+    PATIENT = auto()  # waits for the fact, though the text may ramble on its way there
 
 
 class FactSearch(Search):
-    """No text ends while a due cell is unsaid, and none loops.
-
-    When `strict`, it also draws the text to unsaid values, and checks every token that a beam takes
-    for a value that the table lacks and for banned words. That is slow, so the generator asks for
-    it only where a first search failed.
-    """
+    """No text ends while a due cell is unsaid, and none loops."""
 
     def __init__(
         self, strategy: Search, dictionary: Dictionary, codec: TableCodec, training: SplitSize
@@ -56,7 +63,7 @@ class FactSearch(Search):
         self._invented = invention_finder(codec.matcher, training)
 
     def begin(
-        self, source: Tensor, tables: Sequence[Table], max_len: int, strict: bool, ban: Ban
+        self, source: Tensor, tables: Sequence[Table], max_len: int, effort: Effort, ban: Ban
     ) -> None:
         self._layout = Layout.of(source)
         self._by_beam: tuple[list[RowFacts], Layout] = [], self._layout
@@ -64,7 +71,7 @@ class FactSearch(Search):
         # For each row, the texts that were not let end and their running scores, as a last resort.
         self.refused: list[list[tuple[list[int], Tensor]]] = [[] for _ in tables]
         self._max_len = max_len
-        self._strict = strict
+        self._strict, self._quick = effort is Effort.STRICT, effort is Effort.QUICK
 
     def step(
         self,
@@ -108,6 +115,8 @@ class FactSearch(Search):
             _add(by_beam, list(_pulls_to_unsaid(rows, written)))
 
         checked: set[tuple[int, int]] = set()
+        patience = QUICK_REFUSALS * beam_size if self._quick else math.inf
+        goes_on = [len(self.refused[number]) < patience for number in numbers]
         rounds = 0
         while True:
             found = totals, tokens, beams = candidates()
@@ -116,7 +125,8 @@ class FactSearch(Search):
             moves = set(zip(suspect_beams.tolist(), tokens[suspect].tolist(), strict=True))
             changes, refused = [], []
             for beam, token in sorted(moves - checked):
-                if token == EOS and not rows[beam].may_end(written[beam]):
+                must_wait = token == EOS and goes_on[beam // beam_size]
+                if must_wait and not rows[beam].may_end(written[beam]):
                     refused.append(beam)
                     changes.append((beam, token, -math.inf))
                 elif self._strict and rows[beam].is_banned(written[beam], token):

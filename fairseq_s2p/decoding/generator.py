@@ -14,7 +14,7 @@ from fairseq_s2p.data.manifest import SplitSize
 from fairseq_s2p.data.splits import pad_rows
 from fairseq_s2p.decoding.batches import batches
 from fairseq_s2p.decoding.beam import BlockBeamSearch
-from fairseq_s2p.decoding.fact_search import FactSearch
+from fairseq_s2p.decoding.fact_search import Effort, FactSearch
 from fairseq_s2p.decoding.ranking import (
     Hypothesis,
     Rater,
@@ -155,14 +155,14 @@ class TableGenerator(SequenceGenerator):
         results: list[list[Hypothesis]] = [[] for _ in rows]
         pending = {index: len(source) for index, source in enumerate(sources)}
         token_cost = self.beam_size * self._weight.size(1)
-        for strict in (False, True):
+        for effort in Effort:
             for batch in list(batches(pending, token_cost, self._weight.is_cpu)):
                 if self._sampling is not None:
                     own = [speaker.seed, speaker.voice.label, attempt]
                     self._sampling.begin([[*own, *rows[index]] for index in batch])
                 self._tables, self._ban = [tables[index] for index in batch], speaker.ban
                 prefix = None if prefixes is None else prefixes[batch]
-                found = self._search([sources[index] for index in batch], speaker, prefix, strict)
+                found = self._search([sources[index] for index in batch], speaker, prefix, effort)
                 for index, hypotheses in zip(batch, found, strict=True):
                     results[index] = ranked(results[index] + hypotheses)
                     if results[index] and not results[index][0]["gaps"]:
@@ -174,12 +174,12 @@ class TableGenerator(SequenceGenerator):
         ]
 
     def _search(
-        self, sources: list[list[int]], speaker: Speaker, prefixes: Tensor | None, strict: bool
+        self, sources: list[list[int]], speaker: Speaker, prefixes: Tensor | None, effort: Effort
     ) -> list[list[Hypothesis]]:
         source = pad_rows(sources).to(self._weight.device)
         if self._keeps_facts:
             limit = min(int(self.max_len_a * source.size(1) + self.max_len_b), self.max_len - 1)
-            self.search.begin(source, self._tables, limit, strict, speaker.ban)
+            self.search.begin(source, self._tables, limit, effort, speaker.ban)
         lengths = (source != PAD).sum(dim=1)
         net_input = {"src_tokens": source, "src_lengths": lengths, "voice": speaker.voice}
         results = self._generate({"net_input": net_input}, prefixes)

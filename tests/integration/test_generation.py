@@ -13,6 +13,7 @@ from fairseq_s2p.data.binarize import pair_row
 from fairseq_s2p.data.splits import collate, pad_rows
 from fairseq_s2p.decoding import batches
 from fairseq_s2p.decoding import generator as generator_module
+from fairseq_s2p.decoding.fact_search import Effort, FactSearch
 from fairseq_s2p.decoding.voicing import VoiceRequest
 from fairseq_s2p.tables.readers import read_pairs
 from fairseq_s2p.text.subwords import BOS, FIRST_PIECE, UNK
@@ -153,6 +154,18 @@ def test_all_personas_and_nbest_come_by_row_then_persona(writer):
     assert [(output.id, output.persona) for output in outputs] == expected
     assert len({output.text for output in outputs}) == len(outputs)
     assert outputs[0].text == writer.write([MUG], writer.personas[0])[0]
+
+
+def test_only_a_row_with_a_gap_gets_every_search(writer, monkeypatch):
+    searches, begin = [], FactSearch.begin
+
+    def note(self, source, tables, max_len, effort, ban):
+        searches.append((effort, len(tables)))
+        begin(self, source, tables, max_len, effort, ban)
+
+    monkeypatch.setattr(FactSearch, "begin", note)
+    writer.write([MUG, MUG | {"colour": "blue"}], ban=["blue"])
+    assert searches == [(Effort.QUICK, 2), (Effort.STRICT, 1), (Effort.PATIENT, 1)]
 
 
 def test_an_unknown_field_is_reported_and_missing(writer, caplog):

@@ -12,7 +12,7 @@ from fairseq.search import BeamSearch
 
 from fairseq_s2p.data.codec import TableCodec
 from fairseq_s2p.data.manifest import Manifest, SplitSize
-from fairseq_s2p.decoding.fact_search import FactSearch
+from fairseq_s2p.decoding.fact_search import QUICK_REFUSALS, Effort, FactSearch
 from fairseq_s2p.decoding.grammar import CapitalRule, PairedConjunctionRule
 from fairseq_s2p.decoding.loops import WINDOW, LoopFinder
 from fairseq_s2p.decoding.repeats import RepeatPenalty
@@ -32,19 +32,19 @@ def choose(sample_data):
         Dictionary.load(str(sample_data / "dict.text.txt")),
     )
 
-    def choose(cells, written, chances, strict=False, ban=(), **sizes):
+    def choose(cells, written, chances, effort=Effort.QUICK, ban=(), tries=1, **sizes):
         """Which of the pieces in `chances` the search takes after `written`."""
         table, ids = codec.arrange(as_table(cells)), [EOS, *codec.subwords.encode(written)]
         training = replace(manifest.splits["train"], **sizes)
         search = FactSearch(BeamSearch(dictionary), dictionary, codec, training)
-        search.begin(torch.tensor([codec.encode(table)]), [table], 200, strict, Ban(ban))
+        search.begin(torch.tensor([codec.encode(table)]), [table], 200, effort, Ban(ban))
         lprobs = torch.full((1, 1, len(dictionary)), -30.0)
         for piece, chance in chances.items():
             lprobs[0, 0, dictionary.indices[piece]] = math.log(chance)
         step = len(ids) - 1
-        found = search.step(
-            step, lprobs, torch.zeros(1, 1, step), torch.tensor([ids]), torch.tensor([0])
-        )
+        so_far = torch.zeros(1, 1, step), torch.tensor([ids]), torch.tensor([0])
+        for _ in range(tries):
+            found = search.step(step, lprobs.clone(), *so_far)
         return dictionary[found[1][0, 0]]
 
     return choose
@@ -54,6 +54,13 @@ def test_a_text_ends_only_when_every_due_cell_is_said(choose):
     chances = {"</s>": 0.9, "▁It": 0.1}
     assert choose(MUG, "The Ro is a mug.", chances) == "▁It"
     assert choose(MUG, "The Ro is a red mug.", chances) == "</s>"
+
+
+@pytest.mark.parametrize("effort", Effort)
+def test_only_the_first_search_gives_up_on_a_text_that_keeps_trying_to_end(choose, effort):
+    case = MUG, "The Ro is a mug.", {"</s>": 0.9, "▁It": 0.1}, effort
+    assert choose(*case, tries=QUICK_REFUSALS) == "▁It"
+    assert choose(*case, tries=QUICK_REFUSALS + 1) == ("</s>" if effort is Effort.QUICK else "▁It")
 
 
 def test_a_wrong_negation_does_not_count_as_said(choose):
@@ -72,12 +79,12 @@ def test_only_open_ended_copy_goes_on_when_ending_is_merely_the_likeliest(choose
 def test_the_strict_search_avoids_another_rows_value(choose):
     chances = {"▁blue": 0.99, "▁red": 0.001}
     assert choose(MUG, "The Ro is a", chances) == "▁blue"
-    assert choose(MUG, "The Ro is a", chances, strict=True) == "▁red"
+    assert choose(MUG, "The Ro is a", chances, Effort.STRICT) == "▁red"
 
 
 def test_the_strict_search_checks_a_token_that_takes_a_refused_ones_place(choose):
     chances = {"▁blue": 0.5, "▁It": 0.3, "▁The": 0.1, "▁is": 0.01}
-    assert choose(MUG, "A red Ro mug.", chances, strict=True, ban=["it", "the"]) == "▁is"
+    assert choose(MUG, "A red Ro mug.", chances, Effort.STRICT, ban=["it", "the"]) == "▁is"
 
 
 @pytest.mark.parametrize(
