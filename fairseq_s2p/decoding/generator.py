@@ -53,9 +53,8 @@ class _Models(EnsembleModel):
         decoder = self.single_model.decoder
         if self.models_size > 1 or temperature != 1 or not isinstance(decoder, CopyingDecoder):
             return super().forward_decoder(tokens, memories, states, temperature)
-        return decoder.forward(tokens, memories[0], states[0])[0][:, -1].as_subclass(
-            _LogProbs
-        ), None
+        lprobs, _ = decoder.forward(tokens, memories[0], states[0])
+        return lprobs[:, -1].as_subclass(_LogProbs), None
 
 
 class TableGenerator(SequenceGenerator):
@@ -155,7 +154,8 @@ class TableGenerator(SequenceGenerator):
         results: list[list[Hypothesis]] = [[] for _ in rows]
         pending = {index: len(source) for index, source in enumerate(sources)}
         token_cost = self.beam_size * self._weight.size(1)
-        for effort in Effort:
+        # Only a row's best text earns it another search, so none of several may be given up on.
+        for effort in Effort if self.nbest == 1 else (Effort.PATIENT, Effort.STRICT):
             for batch in list(batches(pending, token_cost, self._weight.is_cpu)):
                 if self._sampling is not None:
                     own = [speaker.seed, speaker.voice.label, attempt]

@@ -156,7 +156,14 @@ def test_all_personas_and_nbest_come_by_row_then_persona(writer):
     assert outputs[0].text == writer.write([MUG], writer.personas[0])[0]
 
 
-def test_only_a_row_with_a_gap_gets_every_search(writer, monkeypatch):
+@pytest.mark.parametrize(
+    ("nbest", "expected"),
+    [
+        (1, [(Effort.QUICK, 2), (Effort.STRICT, 1), (Effort.PATIENT, 1)]),
+        (3, [(Effort.PATIENT, 2), (Effort.STRICT, 1)]),
+    ],
+)
+def test_only_a_row_with_a_gap_gets_every_search(writer, monkeypatch, nbest, expected):
     searches, begin = [], FactSearch.begin
 
     def note(self, source, tables, max_len, effort, ban):
@@ -164,8 +171,8 @@ def test_only_a_row_with_a_gap_gets_every_search(writer, monkeypatch):
         begin(self, source, tables, max_len, effort, ban)
 
     monkeypatch.setattr(FactSearch, "begin", note)
-    writer.write([MUG, MUG | {"colour": "blue"}], ban=["blue"])
-    assert searches == [(Effort.QUICK, 2), (Effort.STRICT, 1), (Effort.PATIENT, 1)]
+    writer.write([MUG, MUG | {"colour": "blue"}], ban=["blue"], nbest=nbest)
+    assert searches == expected
 
 
 def test_an_unknown_field_is_reported_and_missing(writer, caplog):
